@@ -1,0 +1,53 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import tseslint from "typescript-eslint";
+
+// Imports run one way: each folder of provider/ may not import those listed for it.
+const forbiddenImports = {
+  flags: ["args", "manifests", "operator", "components", "cli"],
+  args: ["manifests", "operator", "components", "cli"],
+  manifests: ["operator", "components", "cli"],
+  operator: ["components", "cli"],
+  components: ["operator", "cli"],
+};
+
+const layers = Object.entries(forbiddenImports).map(([folder, forbidden]) => ({
+  files: [`provider/${folder}/**`],
+  rules: {
+    "@typescript-eslint/no-restricted-imports": [
+      "error",
+      {
+        patterns: [
+          { regex: `^(\\.\\./)+(${forbidden.join("|")})(/|$)`, message: "Imports run one way: docs/architecture.md." },
+          ...(folder === "components"
+            ? []
+            : [{ group: ["@pulumi/*"], allowTypeImports: folder !== "flags", message: "Only components load Pulumi." }]),
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  globalIgnores(["dist/", "sdk/", ".local/"]),
+  js.configs.recommended,
+  {
+    files: ["**/*.ts"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      eqeqeq: "error",
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    },
+  },
+  layers,
+  {
+    // Tests feed in wrong input on purpose and read untyped manifests.
+    files: ["tests/**/*.ts"],
+    extends: [tseslint.configs.disableTypeChecked],
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": "off",
+    },
+  },
+);
