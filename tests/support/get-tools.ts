@@ -1,0 +1,6 @@
+import { ensureTools } from "../../tools/toolchain";
+
+/** Mocha runs this before any test, so that a first build of the toolchain counts against no test's timeout. */
+export async function mochaGlobalSetup(): Promise<void> {
+  await ensureTools(["pulumi", "pulumi-resource-kubernetes", "pulumi-language-nodejs"]);
+}

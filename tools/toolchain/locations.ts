@@ -1,0 +1,29 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+
+/** The root of the checkout. */
+export const checkout: string = resolve(__dirname, "../..");
+
+/** Where downloaded and built programs are kept. It is outside the checkout, so that clones share it. */
+export function cacheDirectory(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(env.PULUMI_FLAGD_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-flagd"));
+}
+
+export function pathDirectories(env: NodeJS.ProcessEnv = process.env): string[] {
+  return (env.PATH ?? "").split(delimiter).filter((directory) => directory !== "");
+}
+
+/** The first executable file of that name in the directories. */
+export function findProgram(name: string, directories: string[] = pathDirectories()): string | undefined {
+  return directories.map((directory) => resolve(directory, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
