@@ -1,0 +1,59 @@
+import packageSchema from "../schema.json";
+
+/** The parts of a Pulumi schema that this package uses. */
+export interface TypeSpec {
+  type?: string;
+  $ref?: string;
+  items?: TypeSpec;
+  additionalProperties?: TypeSpec;
+  oneOf?: TypeSpec[];
+  plain?: boolean;
+}
+
+export interface PropertySpec extends TypeSpec {
+  description?: string;
+  secret?: boolean;
+}
+
+export interface ObjectSpec {
+  type?: string;
+  description?: string;
+  properties: Record<string, PropertySpec>;
+  required?: string[];
+}
+
+export interface EnumSpec {
+  type: string;
+  description?: string;
+  enum: { value: string }[];
+}
+
+export type TypeDefinition = ObjectSpec | EnumSpec;
+
+export type ComponentName = "FlagdDeployment" | "FlagSet" | "FeatureFlagCrd";
+
+interface PackageSchema {
+  config: { variables: Record<string, PropertySpec> };
+  resources: Record<
+    `flagd:index:${ComponentName}`,
+    { inputProperties: Record<string, PropertySpec>; properties: Record<string, PropertySpec> }
+  >;
+  types: Record<string, TypeDefinition>;
+}
+
+const schema: PackageSchema = packageSchema;
+
+export const stackDefaultsSpec: ObjectSpec = { properties: schema.config.variables };
+
+export function argumentsSpec(component: ComponentName): ObjectSpec {
+  return { properties: schema.resources[`flagd:index:${component}`].inputProperties };
+}
+
+export function outputNames(component: ComponentName): string[] {
+  return Object.keys(schema.resources[`flagd:index:${component}`].properties);
+}
+
+/** Undefined for a reference to Kubernetes' types or to Any. */
+export function ownType(reference: string): TypeDefinition | undefined {
+  return schema.types[reference.replace("#/types/", "")];
+}
