@@ -23,10 +23,13 @@ export interface Operation {
 
 export const unknownValue = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
+const aboutToolchain = /using pulumi-\S+ from \$PATH|resource plugin kubernetes is expected to have version/;
+
 /** What an `up`, `preview`, `refresh` or `destroy` did. */
 export class Run {
   /** Every step, in order, `same` included. */
   readonly operations: Operation[] = [];
+  /** Without the engine's remarks on where its plugins came from. */
   readonly warnings: string[] = [];
   readonly errors: string[] = [];
   /** All that the CLI printed. */
@@ -63,7 +66,9 @@ export class Run {
         inputs: next?.inputs,
       });
     }
-    if (diagnosticEvent?.severity === "warning") this.warnings.push(diagnosticEvent.message.trim());
+    if (diagnosticEvent?.severity === "warning" && !aboutToolchain.test(diagnosticEvent.message)) {
+      this.warnings.push(diagnosticEvent.message.trim());
+    }
     if (diagnosticEvent?.severity === "error") this.errors.push(diagnosticEvent.message.trim());
   }
 }

@@ -1,0 +1,174 @@
+// Process 1 of the cluster's namespaces: starts the cluster, runs the command in its arguments, and ends with it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { api, apply, kubectl, mirror, run } from "./api";
+import { resolvConf, serveDns } from "./dns";
+import { startKubelet } from "./kubelet";
+import { apiServer, clusterFile, nodeAddress, nodeName, podRange, serviceRange, settings } from "./settings";
+import { eventually } from "./wait";
+
+const certificate = clusterFile("tls.crt");
+const key = clusterFile("tls.key");
+const kubeconfig = clusterFile("kubeconfig");
+
+function daemon(program: string, options: Record<string, string | number | boolean>): void {
+  const file = clusterFile("logs", `${program}.log`);
+  const log = openSync(file, "a");
+  const args = Object.entries(options).map(([name, value]) => `--${name}=${value}`);
+  spawn(program, args, { stdio: ["ignore", log, log] }).on("exit", (code) => {
+    console.error(`${program} stopped (${code}):\n${readFileSync(file, "utf8").slice(-2000)}`);
+    process.exit(1);
+  });
+}
+
+async function makeNetwork(): Promise<void> {
+  const links = [
+    "link set lo up",
+    // A bridge with no address of its own takes one from its ports, and changes it as pods come and go.
+    "link add pods address 02:00:00:00:00:01 type bridge",
+    `address add ${nodeAddress}/16 dev pods`,
+    "link set pods up",
+    `route add ${serviceRange} dev pods`,
+  ];
+  await run("ip", ["-batch", "-"], links.join("\n"));
+  writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
+  writeFileSync(clusterFile("resolv.conf"), resolvConf("default"));
+  await run("mount", ["--bind", clusterFile("resolv.conf"), "/etc/resolv.conf"]);
+  mkdirSync("/run/netns", { recursive: true });
+  await run("mount", ["-t", "tmpfs", "tmpfs", "/run/netns"]);
+  await run("mount", ["-t", "tmpfs", "tmpfs", clusterFile("data")]);
+}
+
+/** One self-signed certificate serves the API server and the proxy, and its key signs service-account tokens. */
+async function makeCredentials(): Promise<void> {
+  const names = `IP:${nodeAddress},IP:10.96.0.1,DNS:kubernetes.default.svc,DNS:*.flags.test,DNS:*.example.com`;
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test-cluster".split(" ");
+  await run("openssl", [...request, "-addext", `subjectAltName=${names}`, "-keyout", key, "-out", certificate]);
+  writeFileSync(clusterFile("tokens.csv"), `${settings().token},admin,admin,system:masters\n`);
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "test", cluster: { server: apiServer, "certificate-authority": certificate } }],
+    users: [{ name: "test", user: { token: settings().token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    "current-context": "test",
+  };
+  writeFileSync(kubeconfig, JSON.stringify(config));
+}
+
+async function startControlPlane(): Promise<void> {
+  daemon("etcd", { "data-dir": clusterFile("data/etcd") });
+  daemon("kube-apiserver", {
+    "etcd-servers": "http://127.0.0.1:2379",
+    "advertise-address": nodeAddress,
+    "service-cluster-ip-range": serviceRange,
+    "tls-cert-file": certificate,
+    "tls-private-key-file": key,
+    "token-auth-file": clusterFile("tokens.csv"),
+    "authorization-mode": "RBAC",
+    "service-account-issuer": "https://kubernetes.default.svc",
+    "service-account-key-file": key,
+    "service-account-signing-key-file": key,
+  });
+  await eventually("the API server", () => api("GET", "/readyz"));
+  const { crds } = settings();
+  if (crds.length > 0) {
+    await kubectl("create", "--validate=false", ...crds.flatMap((file) => ["-f", file]));
+    await eventually("the CRDs", async () => {
+      const { items } = await api("GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+      return items.every((crd: { status: { acceptedNames: { kind: string } } }) => crd.status.acceptedNames.kind);
+    });
+  }
+  daemon("kube-controller-manager", {
+    kubeconfig,
+    // Nothing renews the node's lease, and that controller would evict its pods.
+    controllers: "*,-node-lifecycle-controller",
+    "leader-elect": false,
+    "root-ca-file": certificate,
+    "service-account-private-key-file": key,
+    "kube-api-qps": 200,
+    "kube-api-burst": 400,
+  });
+}
+
+async function startNode(): Promise<void> {
+  const status = { addresses: [{ type: "InternalIP", address: nodeAddress }] };
+  await api("POST", "/api/v1/nodes", { metadata: { name: nodeName }, status });
+  const services = mirror("services");
+  serveDns(services);
+  startKubelet(services);
+  daemon("kube-proxy", {
+    kubeconfig,
+    "proxy-mode": "nftables",
+    "hostname-override": nodeName,
+    "cluster-cidr": podRange,
+    "masquerade-all": true,
+    // Zero leaves the machine's own settings alone.
+    "conntrack-max-per-core": 0,
+    "conntrack-tcp-timeout-established": 0,
+    "conntrack-tcp-timeout-close-wait": 0,
+    "oom-score-adj": 0,
+  });
+}
+
+async function startProxy(): Promise<void> {
+  const hasGatewayApi = (await api("GET", "/apis/gateway.networking.k8s.io/v1")) !== null;
+  daemon("traefik", {
+    "global.checkNewVersion": false,
+    "global.sendAnonymousUsage": false,
+    "entryPoints.web.address": ":80",
+    "entryPoints.websecure.address": ":443",
+    // The default of 2 s would make every scenario wait for the changes of those beside it.
+    "providers.providersThrottleDuration": "100ms",
+    "providers.kubernetesIngress.ingressEndpoint.ip": nodeAddress,
+    ...(hasGatewayApi && { "providers.kubernetesGateway.statusAddress.ip": nodeAddress }),
+    ping: true,
+  });
+  const object = (apiVersion: string, kind: string, metadata: object, spec: object) => ({
+    apiVersion,
+    kind,
+    metadata,
+    spec,
+  });
+  const gatewayApi = "gateway.networking.k8s.io/v1";
+  const listeners = [{ name: "web", protocol: "HTTP", port: 80, allowedRoutes: { namespaces: { from: "All" } } }];
+  const ingress = [
+    object(
+      "networking.k8s.io/v1",
+      "IngressClass",
+      { name: "traefik" },
+      { controller: "traefik.io/ingress-controller" },
+    ),
+  ];
+  const gateway = [
+    object(gatewayApi, "GatewayClass", { name: "traefik" }, { controllerName: "traefik.io/gateway-controller" }),
+    object(gatewayApi, "Gateway", { name: "shared", namespace: "default" }, { gatewayClassName: "traefik", listeners }),
+  ];
+  await apply(hasGatewayApi ? [...ingress, ...gateway] : ingress, "--validate=false");
+  await eventually("Traefik", async () => (await fetch("http://127.0.0.1:8080/ping")).ok);
+}
+
+async function main(): Promise<number> {
+  for (const folder of ["logs", "data"]) mkdirSync(clusterFile(folder));
+  await Promise.all([makeNetwork(), makeCredentials()]);
+  await startControlPlane();
+  await Promise.all([startNode(), startProxy()]);
+  await eventually("the controllers", () => api("GET", "/api/v1/namespaces/default/serviceaccounts/default"));
+  await eventually("kube-proxy", async () => (await run("nft", ["list", "ruleset"])).includes("10.96.0.1"));
+
+  const [program, ...args] = process.argv.slice(2);
+  // Under the cluster's own /tmp, whatever a killed test leaves behind goes with the cluster.
+  mkdirSync(clusterFile("data/tmp"));
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: certificate, TMPDIR: clusterFile("data/tmp") };
+  const [code] = await once(spawn(program!, args, { stdio: "inherit", env }), "exit");
+  return code ?? 1;
+}
+
+main().then(
+  (code) => process.exit(code),
+  (error: Error) => {
+    console.error(error.message);
+    process.exit(1);
+  },
+);
