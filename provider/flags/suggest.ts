@@ -5,11 +5,14 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   const lower = word.toLowerCase();
   const allowed = Math.max(1, Math.floor(lower.length / 3));
   let best: string | undefined;
-  let bestDistance = allowed + 1;
+  let bestScore = Infinity;
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) > allowed) continue;
-    const edits = editsBetween(lower, candidate.toLowerCase());
-    if (edits < bestDistance) [best, bestDistance] = [candidate, edits];
+    const other = candidate.toLowerCase();
+    const edits = editsBetween(lower, other);
+    // Among equals, prefer the one that was cut short or run on: "of" is "off" rather than "on".
+    const score = edits + (other.startsWith(lower) || lower.startsWith(other) ? 0 : 0.5);
+    if (edits <= allowed && score < bestScore) [best, bestScore] = [candidate, score];
   }
   return best;
 }

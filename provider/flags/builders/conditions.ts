@@ -1,0 +1,72 @@
+import type { Rule } from "./rule";
+
+/** A value that an attribute of the context can be compared with. */
+export type AttributeValue = string | number | boolean;
+
+/** A moment: a Date, or ISO 8601 text with a zone (`2027-03-01T09:00:00Z`) or a date alone, which is midnight UTC. */
+export type Moment = Date | string;
+
+/**
+ * Conditions for the `when` of a flag's rules, and for `evaluators`. Each returns a plain JsonLogic rule.
+ * An attribute is named as in the evaluation context; `user.plan` reaches into an object.
+ * A test of an attribute that the context lacks is false.
+ *
+ * @example
+ * when.all(when.oneOf("plan", ["pro", "team"]), when.not(when.equals("region", "eu")))
+ */
+export const when = {
+  /** The attribute has this value and type: the number 1 does not equal "1". */
+  equals: (attribute: string, value: AttributeValue): Rule => ({ "===": [{ var: attribute }, value] }),
+
+  /** The attribute is one of the values. */
+  oneOf: (attribute: string, values: readonly string[] | readonly number[]): Rule => ({ in: [{ var: attribute }, [...values]] }),
+
+  /** The attribute is a string with this prefix. */
+  startsWith: (attribute: string, prefix: string): Rule => ({ starts_with: [{ var: attribute }, prefix] }),
+
+  /** The attribute is a string with this suffix. */
+  endsWith: (attribute: string, suffix: string): Rule => ({ ends_with: [{ var: attribute }, suffix] }),
+
+  /** Compares a semantic version. `^` is the same major version and `~` the same minor one; they are not ranges. */
+  version: (attribute: string, operator: "=" | "!=" | "<" | "<=" | ">" | ">=" | "^" | "~", version: string): Rule => ({
+    sem_ver: [{ var: attribute }, operator, version],
+  }),
+
+  /** Compares a number. */
+  number: (attribute: string, operator: "==" | "!=" | "<" | "<=" | ">" | ">=", value: number): Rule => ({
+    // flagd compares a missing attribute as 0, which would make everyone "under 18".
+    and: [{ "!==": [{ var: attribute }, null] }, { [operator]: [{ var: attribute }, value] }],
+  }),
+
+  /** flagd's clock has not reached the moment. */
+  before: (moment: Moment): Rule => ({ "<": [{ var: "$flagd.timestamp" }, toSeconds(moment)] }),
+
+  /** flagd's clock has reached the moment. */
+  after: (moment: Moment): Rule => ({ ">=": [{ var: "$flagd.timestamp" }, toSeconds(moment)] }),
+
+  /** Every condition holds. */
+  all: (...conditions: Rule[]): Rule => ({ and: conditions }),
+
+  /** At least one condition holds. */
+  any: (...conditions: Rule[]): Rule => ({ or: conditions }),
+
+  /** The condition does not hold. */
+  not: (condition: Rule): Rule => ({ "!": [condition] }),
+
+  /** The condition of that name in the set's `evaluators`. */
+  evaluator: (name: string): Rule => ({ $ref: name }),
+};
+
+const ISO_MOMENT = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d))?$/;
+
+/** Text without a zone is refused: it would mean another moment on each machine that deploys. */
+function toSeconds(moment: Moment): number {
+  const day = typeof moment === "string" ? ISO_MOMENT.exec(moment)?.[1] : undefined;
+  // Date.parse takes February 30 for a day in March.
+  const isRealDay = day !== undefined && new Date(day).toJSON()?.startsWith(day);
+  const milliseconds = moment instanceof Date || isRealDay ? new Date(moment).getTime() : NaN;
+  if (Number.isNaN(milliseconds)) {
+    throw new Error(`"${String(moment)}" is not a moment. Give a Date, a day such as "2027-03-01", or a time with its zone, such as "2027-03-01T09:00:00Z".`);
+  }
+  return Math.ceil(milliseconds / 1000);
+}

@@ -1,0 +1,86 @@
+import type { Rule, RuleOperand } from "./rule";
+import { splitRule, type Split } from "./split";
+
+/** A flag as flagd defines it. The builders return one, and it can be written by hand. */
+export interface Flag<Variants extends Record<string, unknown> = Record<string, unknown>> {
+  /** A DISABLED flag gives no variant, so callers use the default in their code. */
+  state: "ENABLED" | "DISABLED";
+  /** The values that the flag can have, by name. All are of one type. */
+  variants: Variants;
+  /** The variant that is served when no rule applies; null leaves it to the caller's code. */
+  defaultVariant: (keyof Variants & string) | null;
+  /** A rule that returns a variant's name, or null for the default. */
+  targeting?: Rule;
+  /** Handed to clients with each evaluation. */
+  metadata?: Record<string, string | number | boolean>;
+  /** For people who read the program. It is not delivered. */
+  description?: string;
+}
+
+/** One of a flag's ordered rules. */
+export interface FlagRule<Variant extends string = string> {
+  /** Whom the rule applies to. Only the last rule may leave it out, and then applies to everyone else. */
+  when?: Rule;
+  /** A variant's name, or a `split` or `rollout`. */
+  serve: Variant | Split<Variant>;
+}
+
+export interface FlagOptions<Variant extends string = string> extends Pick<Flag, "metadata" | "description"> {
+  /** The first rule that applies decides; if none does, the default variant is served. */
+  rules?: readonly FlagRule<Variant>[];
+  /** @default "ENABLED" */
+  state?: Flag["state"];
+}
+
+/** Keeps TypeScript from widening the variants' names to take in a misspelt one. */
+type Fixed<T> = [T][T extends unknown ? 0 : never];
+
+export interface VariantFlagOptions<Variants extends Record<string, unknown>> extends FlagOptions<Fixed<keyof Variants & string>> {
+  /** The values that the flag can have, by name. All are of one type. */
+  variants: Variants;
+  /** The variant that is served when no rule applies; null leaves it to the caller's code. */
+  defaultVariant: Fixed<keyof Variants & string> | null;
+}
+
+/**
+ * A flag with the variants `on` (true) and `off` (false).
+ *
+ * @example
+ * booleanFlag(false, {
+ *   rules: [{ when: when.endsWith("email", "@example.com"), serve: "on" }, { serve: rollout("on", 10) }],
+ * })
+ */
+export function booleanFlag(defaultValue: boolean, options: FlagOptions<"on" | "off"> = {}): Flag<{ on: boolean; off: boolean }> {
+  if (typeof defaultValue !== "boolean") {
+    // The string "false" from configuration, or an Output, would otherwise turn the flag on.
+    throw new Error(`booleanFlag takes true or false, not a value of type ${typeof defaultValue}. Convert it first.`);
+  }
+  const variants = { on: true, off: false };
+  return variantFlag({ ...options, variants, defaultVariant: defaultValue ? "on" : "off" });
+}
+
+/**
+ * A flag over named variants. A name that is not among them fails to compile.
+ *
+ * @example
+ * variantFlag({
+ *   variants: { red: "#f00", blue: "#00f" },
+ *   defaultVariant: "red",
+ *   rules: [{ when: when.equals("plan", "pro"), serve: "blue" }],
+ * })
+ */
+export function variantFlag<Variants extends Record<string, unknown>>(options: VariantFlagOptions<Variants>): Flag<Variants> {
+  const { rules = [], state = "ENABLED", ...flag } = options;
+  return { state, ...flag, ...(rules.length > 0 && { targeting: toTargeting(rules, flag.defaultVariant) }) };
+}
+
+function toTargeting(rules: readonly FlagRule[], defaultVariant: string | null): Rule {
+  const operands = rules.flatMap((rule, index): RuleOperand[] => {
+    const result = typeof rule.serve === "string" ? rule.serve : splitRule(rule.serve, defaultVariant);
+    if (rule.when !== undefined) return [rule.when, result];
+    if (index === rules.length - 1) return [result];
+    throw new Error(`rules[${index}] has no "when", so the rules after it would never apply. Make it the last one.`);
+  });
+  const [only] = operands;
+  return operands.length === 1 && typeof only === "object" ? (only as Rule) : { if: operands };
+}

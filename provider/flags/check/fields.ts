@@ -1,0 +1,100 @@
+/** Finds the extra keys that were meant as one of flagd's. Others, such as `description` or `owner`, are welcome. */
+import { getOwn, isObject, type Json, type JsonObject } from "../json";
+import { child, type Place, type Report } from "../model";
+import { isAnchored } from "../read/anchored";
+import { editsBetween } from "../suggest";
+import { isOperator } from "../vocabulary";
+import { quote } from "../wording";
+
+interface Field {
+  /** Other products' names for it, in lower case and without punctuation. */
+  aliases: string[];
+  /** Whether a value could be meant for it, which tells `stage: beta` from a misspelt `state`. */
+  fits(value: Json): boolean;
+}
+
+const isRule = (value: Json): boolean =>
+  Array.isArray(value) ? value.some(isRule) : isObject(value) && Object.keys(value).some((key) => isOperator(key) || key === "$ref");
+
+const FLAG: Record<string, Field> = {
+  state: { aliases: ["status"], fits: (value) => typeof value === "string" && /^(?:en|dis)abled$/i.test(value) },
+  variants: { aliases: ["variations", "values"], fits: isObject },
+  defaultVariant: { aliases: ["default", "defaultvalue", "defaultvariation"], fits: (value) => !isObject(value) },
+  targeting: { aliases: ["rule", "rules", "target", "targets", "targetingrule", "targetingrules"], fits: isRule },
+  metadata: { aliases: [], fits: isObject },
+};
+
+const DOCUMENT: Record<string, Field> = {
+  flags: { aliases: ["featureflags"], fits: (value) => typeof value === "object" },
+  $evaluators: { aliases: [], fits: isObject },
+  metadata: { aliases: [], fits: isObject },
+};
+
+const bare = (name: string): string => name.toLowerCase().replace(/[$_\s-]/g, "");
+
+/** The field that `key` is a slip for. */
+function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field>): string | undefined {
+  const value = owner[key] as Json;
+  if (/^(?:[_.]|x-)/.test(key) || isAnchored(value)) return undefined;
+  const word = bare(key);
+  return Object.keys(fields).find((name) => {
+    const field = fields[name] as Field;
+    const isLong = name.length >= 8;
+    const edits = editsBetween(word, bare(name));
+    if (edits === 0) return true;
+    if (Object.hasOwn(owner, name)) return isLong && edits <= 2 && field.fits(value);
+    if (name === "targeting" && isRule(value) && !isOperator(key)) return true;
+    return (isLong && edits === 1) || (field.fits(value) && (edits <= 2 || field.aliases.includes(word)));
+  });
+}
+
+/**
+ * Reports the slips among an object's keys. Go matches keys whatever their case, so flagd does read `DefaultVariant`;
+ * the result has such keys under their right names.
+ */
+function checkKeys(owner: JsonObject, fields: Record<string, Field>, place: Place | undefined, report: Report): JsonObject {
+  let result = owner;
+  for (const key of Object.keys(owner)) {
+    if (Object.hasOwn(fields, key) || key === "description" || key === "key") continue;
+    const meant = fieldMeant(key, owner, fields);
+    if (meant === undefined) continue;
+    const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);
+    if (isRead) result = { ...result, [meant]: owner[key] as Json };
+    const outcome = isRead ? "the flagd daemon reads but the operator and other readers drop" : "flagd ignores";
+    report("misspelt-field", child(place, key), `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?`);
+  }
+  return result;
+}
+
+export function checkFlagKeys(flag: JsonObject, place: Place, report: Report): JsonObject {
+  for (const key of ["if", "fractional", "$ref"]) {
+    if (!Object.hasOwn(flag, key)) continue;
+    const message = `has ${quote(key)} outside "targeting", where flagd ignores it. Move it under "targeting".`;
+    report("misspelt-field", child(place, key), message);
+  }
+  if ((flag.enabled === false || flag.disabled === true) && flag.state !== "DISABLED") {
+    const key = flag.enabled === false ? "enabled" : "disabled";
+    const message = `has the field ${quote(key)}, which flagd ignores, so the flag stays on. Set "state" to "DISABLED".`;
+    report("misspelt-field", child(place, key), message);
+  }
+  return checkKeys(flag, FLAG, place, report);
+}
+
+export function checkDocumentKeys(document: JsonObject, report: Report): JsonObject {
+  if (Object.hasOwn(document, "flags")) {
+    for (const [key, value] of Object.entries(document)) {
+      if (getOwn(DOCUMENT, key) || /^(?:[_.]|x-)/.test(key) || !looksLikeFlag(value) || isAnchored(value)) continue;
+      const message = `has ${quote(key)} beside "flags", where flagd ignores it. If it is a flag, move it under "flags".`;
+      report("misplaced-flag", child(undefined, key), message);
+    }
+  }
+  if (typeof document.flagSetId === "string") {
+    const message = 'has "flagSetId" at the top, where flagd ignores it. Move it under "metadata".';
+    report("misspelt-field", child(undefined, "flagSetId"), message);
+  }
+  return checkKeys(document, DOCUMENT, undefined, report);
+}
+
+export function looksLikeFlag(value: Json): boolean {
+  return isObject(value) && isObject(value.variants) && ("state" in value || "defaultVariant" in value);
+}

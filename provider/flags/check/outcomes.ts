@@ -1,0 +1,70 @@
+import { isTruthy } from "../evaluate/values";
+import type { Json } from "../json";
+import type { Place, Report } from "../model";
+import { quote } from "../wording";
+
+/** One thing that a rule may evaluate to: a literal, or some value of a type. */
+export interface Outcome {
+  place: Place;
+  type: "literal" | "boolean" | "number" | "string" | "list" | "any";
+  /** The literal; for a list, its items as written, where they are known. */
+  value?: Json;
+  /** The split that gives it, where every side of that split is true as a condition. */
+  truthySplit?: Place;
+}
+
+/** What the checks of single operators need from the walk over a rule. */
+export interface Walker {
+  /** Checks a rule, and tells what it may evaluate to. */
+  visit(rule: Json, place: Place): Outcome[];
+  /** Where a value was written, which for an inlined evaluator is not where it is used. */
+  placeOf(value: Json, use: Place): Place;
+  /** The message continues a sentence that starts with the flag's or evaluator's name. */
+  report: Report;
+}
+
+export function literal(value: Json, place: Place): Outcome {
+  return { place, type: "literal", value };
+}
+
+export function mayBeFalsy({ type, value = null }: Outcome): boolean {
+  return type !== "literal" || !isTruthy(value);
+}
+
+export function mayBeTruthy({ type, value = null }: Outcome): boolean {
+  return type !== "literal" || isTruthy(value);
+}
+
+/** The type of JSON value that the outcome has, or "any". */
+export function typeOf({ type, value }: Outcome): string {
+  return type !== "literal" ? type : value === null ? "null" : typeof value;
+}
+
+export function describe(outcome: Outcome): string {
+  return outcome.value === undefined ? `a ${outcome.type}` : quote(outcome.value);
+}
+
+/** Reports a condition that cannot be false because it gives names where booleans belong. */
+export function checkCondition(outcomes: Outcome[], place: Place, walker: Walker, isOperand = false): void {
+  const splits = new Set<Place>();
+  for (const { truthySplit } of outcomes) if (truthySplit) splits.add(truthySplit);
+  for (const split of splits) {
+    walker.report(
+      "split-as-condition",
+      split,
+      `uses a "fractional" split as a condition. A split returns a variant name, which is always true, so everyone gets the first branch and nobody is split. Remove the "if" around it and make the split itself the rule or a branch's result: {"fractional": [["on", 50], ["off", 50]]}. To keep it as a condition, give it the sides true and false.`,
+    );
+  }
+  if (splits.size > 0 || !outcomes.every(isTruthyText)) return;
+  const what = outcomes.slice(0, 3).map(describe).join(" or ");
+  const mend = isOperand
+    ? 'To read an attribute, write {"var": ...}.'
+    : '"if" takes condition and result pairs, then one optional last result. To read an attribute, write {"var": ...}.';
+  const message = `uses ${what} as a condition, which is true for everyone. ${mend}`;
+  walker.report(isOperand ? "constant-operand" : "constant-condition", place, message);
+}
+
+function isTruthyText({ type, value }: Outcome): boolean {
+  if (type === "list") return Array.isArray(value) && value.length > 0;
+  return typeof value === "string" && value !== "";
+}

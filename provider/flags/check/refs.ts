@@ -1,0 +1,135 @@
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from "../json";
+import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
+import { child, type Place, type Report } from "../model";
+import { chooseFrom, quote } from "../wording";
+
+/** An evaluator with its own `$ref`s inlined, and what each use of it adds. */
+interface Expansion {
+  value: Json;
+  size: number;
+  depth: number;
+}
+
+/** Thrown once a limit has been reported: nothing after it is worth the time. */
+export class LimitReached extends Error {}
+
+/**
+ * Inlines `{"$ref": name}` wherever it stands, as flagd does. Uses of an evaluator share one value, so the size is
+ * counted without being built. A `$ref` that does not resolve is left in place for the rule checks to report.
+ */
+export class Evaluators {
+  readonly names: string[];
+  private readonly expansions = new Map<string, Expansion>();
+  private readonly origins = new Map<Json, Place>();
+  private readonly open: string[] = [];
+  private size = 0;
+  private deepest = 0;
+
+  constructor(
+    private readonly definitions: JsonObject,
+    private readonly place: Place,
+    private readonly report: Report,
+  ) {
+    this.names = Object.keys(definitions);
+  }
+
+  has(name: string): boolean {
+    return Object.hasOwn(this.definitions, name);
+  }
+
+  /** Where an inlined value was written. */
+  originOf(value: Json): Place | undefined {
+    return this.origins.get(value);
+  }
+
+  /** The mend for a `$ref` to `name`, which no evaluator has. */
+  mendFor(name: string): string {
+    const last = name.slice(name.lastIndexOf("/") + 1);
+    return this.has(last) ? `Use the bare name, ${quote(last)}.` : chooseFrom(name, this.names);
+  }
+
+  /** `value`, which lies `depth` levels down, with every `$ref` inlined. It is copied only where it changes. */
+  inline(value: Json, place: Place, depth: number): Json {
+    return this.names.length === 0 ? value : this.expand(value, place, depth);
+  }
+
+  /** Each evaluator, inlined. Those that nothing has referred to so far are marked, to be checked on their own. */
+  all(): { name: string; value: Json; place: Place; isUsed: boolean }[] {
+    return this.names.map((name) => {
+      const place = child(this.place, name);
+      const known = this.expansions.get(name);
+      const value = known ? known.value : (this.resolve(name, place, 2) as Json);
+      return { name, place, value, isUsed: known !== undefined };
+    });
+  }
+
+  private expand(value: Json, place: Place, depth: number): Json {
+    this.size += typeof value === "string" ? value.length + 1 : 1;
+    if (typeof value !== "object" || value === null) return value;
+    const name = refName(value);
+    if (name !== undefined && this.has(name)) {
+      const resolved = this.resolve(name, place, depth);
+      return resolved === undefined ? value : resolved;
+    }
+    this.reach(depth + 1, place);
+    if (Array.isArray(value)) {
+      const items = value.map((item, index) => this.expand(item, child(place, index), depth + 1));
+      return items.some((item, index) => item !== value[index]) ? items : value;
+    }
+    let result = value;
+    for (const key of Object.keys(value)) {
+      this.size += key.length;
+      const member = this.expand(value[key] as Json, child(place, key), depth + 1);
+      if (member === value[key]) continue;
+      if (result === value) result = { ...value };
+      setOwn(result, key, member);
+    }
+    return result;
+  }
+
+  private resolve(name: string, use: Place, depth: number): Json | undefined {
+    if (this.open.includes(name)) {
+      const cycle = [...this.open.slice(this.open.indexOf(name)), name].map(quote).join(" → ");
+      const message = `The evaluators ${cycle} form a cycle that never resolves, so flags that reach it fail with PARSE_ERROR. Remove one $ref.`;
+      this.report("ref-cycle", use, message);
+      return undefined;
+    }
+    const known = this.expansions.get(name);
+    if (known) this.size += known.size;
+    const expansion = known ?? this.expandEvaluator(name, use, depth);
+    this.reach(depth + expansion.depth, use);
+    if (this.size > MAX_INPUT_BYTES) {
+      const message = `With every $ref inlined the flags expand to more than 16 MiB, which is the limit. Use fewer $refs inside evaluators, or split the set.`;
+      this.report("expansion-too-large", use, message);
+      throw new LimitReached();
+    }
+    return expansion.value;
+  }
+
+  private expandEvaluator(name: string, use: Place, depth: number): Expansion {
+    const { size, deepest } = this;
+    const place = child(this.place, name);
+    // A chain of bare $refs adds no depth to the result, but it does to the call stack.
+    if (this.open.push(name) > MAX_DEPTH) this.reach(Infinity, use);
+    this.deepest = depth;
+    const value = this.expand(getOwn(this.definitions, name) as Json, place, depth);
+    this.open.pop();
+    const expansion = { value, size: this.size - size, depth: this.deepest - depth };
+    this.deepest = deepest;
+    this.expansions.set(name, expansion);
+    if (typeof value === "object" && value !== null && !this.origins.has(value)) this.origins.set(value, place);
+    return expansion;
+  }
+
+  private reach(depth: number, place: Place): void {
+    this.deepest = Math.max(this.deepest, depth);
+    if (depth <= MAX_DEPTH) return;
+    const message = `With every $ref inlined, this is nested more than ${MAX_DEPTH} deep, which is the limit. Flatten the evaluators.`;
+    this.report("nesting-too-deep", place, message);
+    throw new LimitReached();
+  }
+}
+
+function refName(value: Json): string | undefined {
+  return isObject(value) && typeof value.$ref === "string" && Object.keys(value).length === 1 ? value.$ref : undefined;
+}

@@ -1,0 +1,135 @@
+import { getOwn, isObject, type Json, type JsonObject } from "../json";
+import { child, type Place, type Report } from "../model";
+import { closest } from "../suggest";
+import { OPERATORS, isOperator, type Operator } from "../vocabulary";
+import { quote, quoteAll } from "../wording";
+import { checkOperands } from "./operands";
+import { checkCondition, literal, mayBeFalsy, mayBeTruthy, type Outcome, type Walker } from "./outcomes";
+import type { Evaluators } from "./refs";
+import { SIGNATURES, checkArity } from "./signatures";
+import { checkSplit } from "./split";
+
+/** What people write from other rule languages, in lower case and without punctuation. */
+const MEANT: Record<string, string> = {
+  ...{ "=": "==", eq: "==", equal: "==", equals: "==", is: "==", "<>": "!=", ne: "!=", neq: "!=", notequals: "!=" },
+  ...{ gt: ">", gte: ">=", ge: ">=", "=>": ">=", lt: "<", lte: "<=", le: "<=", "=<": "<=" },
+  ...{ not: "!", "&&": "and", "||": "or", any: "some", contains: "in", includes: "in", oneof: "in", concat: "cat" },
+  ...{ fractionalevaluation: "fractional", split: "fractional", rollout: "fractional", percentage: "fractional" },
+  ...{ ref: "$ref", val: "var" },
+};
+
+/** Walks a rule whose `$ref`s are inlined, reports its faults, and works out what it may evaluate to. */
+export class RuleWalker implements Walker {
+  constructor(
+    private readonly evaluators: Evaluators,
+    readonly report: Report,
+  ) {}
+
+  placeOf(value: Json, use: Place): Place {
+    return this.evaluators.originOf(value) ?? use;
+  }
+
+  visit(rule: Json, use: Place): Outcome[] {
+    if (typeof rule !== "object" || rule === null) {
+      this.checkNumber(rule, use);
+      return [literal(rule, use)];
+    }
+    const place = this.placeOf(rule, use);
+    if (Array.isArray(rule)) {
+      rule.forEach((item, index) => this.visit(item, child(place, index)));
+      return [{ place, type: "list", value: rule }];
+    }
+    const keys = Object.keys(rule);
+    const [key] = keys;
+    if (key === undefined) return [literal(rule, place)];
+    if (keys.length > 1) this.reportSeveralKeys(rule, keys, place);
+    else if (isOperator(key)) return this.visitOperator(key, rule[key] as Json, child(place, key));
+    else if (key === "$ref") this.reportRef(rule[key] as Json, place);
+    else this.reportUnknown(key, rule[key] as Json, child(place, key));
+    return [{ place, type: "any" }];
+  }
+
+  private visitOperator(operator: Operator, written: Json, use: Place): Outcome[] {
+    const place = this.placeOf(written, use);
+    if (!checkArity(operator, written, place, this)) {
+      this.visit(written, place);
+      return [{ place, type: "any" }];
+    }
+    const isList = Array.isArray(written);
+    const operands = isList ? written : [written];
+    if (operator === "fractional") return checkSplit(operands, place, this);
+    const places = operands.map((_, index) => (isList ? child(place, index) : place));
+    const outcomes = operands.map((operand, index): Outcome[] => {
+      const at = places[index] as Place;
+      return index === 0 && isData(operator, operand) ? [{ place: at, type: "any" }] : this.visit(operand, at);
+    });
+    if (operator === "if" || operator === "?:") return this.branches(outcomes, places, place);
+    if (operator === "and" || operator === "or") return this.junction(operator, outcomes, places);
+    checkOperands({ operator, operands, outcomes, places, place, isList }, this);
+    const result: Outcome = { place, type: SIGNATURES[operator].result };
+    return operator === "var" ? [result, ...(outcomes[1] ?? [])] : [result];
+  }
+
+  private branches(operands: Outcome[][], places: Place[], place: Place): Outcome[] {
+    const results: Outcome[][] = operands.length % 2 === 0 ? [[literal(null, place)]] : [];
+    operands.forEach((outcomes, index) => {
+      if (index % 2 === 1 || index === operands.length - 1) results.push(outcomes);
+      else checkCondition(outcomes, places[index] as Place, this);
+    });
+    return results.flat();
+  }
+
+  /** `and` gives its first false operand and `or` its first true one; either gives its last otherwise. */
+  private junction(operator: "and" | "or", operands: Outcome[][], places: Place[]): Outcome[] {
+    return operands.flatMap((outcomes, index) => {
+      const place = places[index] as Place;
+      if (index === operands.length - 1) return outcomes;
+      // Before a fallback, as in {"or": [split, "off"]}, a split is a result and not a condition.
+      const isFallible = operator === "or" && outcomes.some(({ truthySplit }) => truthySplit);
+      if (!isFallible) checkCondition(outcomes, place, this, true);
+      return outcomes
+        .filter(operator === "and" ? mayBeFalsy : mayBeTruthy)
+        .map((outcome) => (outcome.type === "boolean" ? literal(operator === "or", outcome.place) : outcome));
+    });
+  }
+
+  private checkNumber(value: Json, place: Place): void {
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+    const message = `has a number beyond 2^53, which flagd rounds to ${value}, so its neighbours match too. Write it as a string.`;
+    this.report("unsafe-number", place, message);
+  }
+
+  private reportSeveralKeys(rule: JsonObject, keys: string[], place: Place): void {
+    const others = keys.filter((key) => !isOperator(key) && key !== "$ref");
+    let mend = 'Give each its own object and join them: {"and": [{...}, {...}]}.';
+    if (others.length === keys.length) mend = 'Compare each attribute, {"==": [{"var": ...}, ...]}, inside an "and".';
+    else if (others.length > 0) mend = `Remove ${quoteAll(others)}: a rule's object holds one operator, with a list.`;
+    const message = `has ${quoteAll(keys)} in one object. flagd takes that for data and evaluates none of it: as a condition it is true for everyone, and as a result it is an error. ${mend}`;
+    this.report("multiple-operators", place, message);
+    for (const key of keys) if (isOperator(key)) this.visitOperator(key, rule[key] as Json, child(place, key));
+  }
+
+  private reportRef(name: Json, place: Place): void {
+    // An evaluator that exists and was not inlined is part of a cycle, which has been reported.
+    if (typeof name === "string" && this.evaluators.has(name)) return;
+    const mend = typeof name === "string" ? this.evaluators.mendFor(name) : "A $ref holds one name, as a string.";
+    const message = `refers to ${quote(name)}, which is not among the evaluators, so it fails with PARSE_ERROR for users who reach it. ${mend}`;
+    this.report("unknown-ref", place, message);
+  }
+
+  private reportUnknown(key: string, operands: Json, place: Place): void {
+    const meant = getOwn(MEANT, key.toLowerCase().replace(/[$_\s-]/g, "")) ?? closest(key, [...OPERATORS, "$ref"]);
+    const mend = meant ? `Did you mean ${quote(meant)}?` : "flagd has JsonLogic's operators, and starts_with, ends_with, sem_ver and fractional.";
+    const message = `uses the unknown operator ${quote(key)}, so it fails with PARSE_ERROR for users who reach it. ${mend}`;
+    this.report("unknown-operator", place, message);
+    this.visit(operands, place);
+  }
+}
+
+/** flagd never evaluates a written-out list that it iterates over, so objects in it are plain data. */
+function isData(operator: Operator, operand: Json): boolean {
+  const isRecord = (value: Json): boolean =>
+    isObject(value) && !Object.keys(value).some((key) => isOperator(key) || key === "$ref");
+  if (operator === "set") return isRecord(operand) && Object.keys(operand as JsonObject).length > 1;
+  return SIGNATURES[operator].iterates === true && Array.isArray(operand) && operand.every(isRecord);
+}

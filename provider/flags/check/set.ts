@@ -1,0 +1,98 @@
+import { isObject, kindOf, type Json, type JsonObject } from "../json";
+import { child, pathOf, type CheckedFlag, type CheckedSet, type FlagEntry, type Report } from "../model";
+import { OVERRIDES, applyOverrides } from "../overrides";
+import type { FlagDocument } from "../read/flag-documents";
+import { quote } from "../wording";
+import { about, aboutFlag, listEntries } from "./entries";
+import { checkDocumentKeys, looksLikeFlag } from "./fields";
+import { checkFlag } from "./flag";
+import { Evaluators, LimitReached } from "./refs";
+import { RuleWalker } from "./rule";
+import { DROPS_ALL, checkMetadata, objectField } from "./values";
+
+export interface SetOptions {
+  flagSetId?: string | undefined;
+  overrides?: Json | undefined;
+}
+
+/** Checks a document and normalises it. Undefined when it is too broken to go on with. */
+export function checkSet(document: FlagDocument, options: SetOptions, report: Report): CheckedSet | undefined {
+  const { value, format } = document;
+  const reportDocument = about(() => (format === "arguments" ? "The set" : "The document"), report);
+  const root = isObject(value) ? checkDocumentKeys(value, reportDocument) : undefined;
+  if (root?.flags === undefined) {
+    const holdsFlags = typeof value === "object" && value !== null && Object.values(value).some(looksLikeFlag);
+    const fault = root ? 'has no "flags" key at the top' : `is ${kindOf(value)} instead of an object with "flags"`;
+    const mend = holdsFlags ? 'Wrap the flags in {"flags": ...}.' : 'Write {"flags": {"my-flag": {...}}}.';
+    reportDocument("missing-flags", undefined, `${fault}, so flagd would load no flags from it. ${mend}`);
+    return undefined;
+  }
+
+  const metadataPlace = child(undefined, "metadata");
+  const metadata = { ...objectField(root.metadata, metadataPlace, reportDocument) };
+  if (options.flagSetId !== undefined) metadata.flagSetId = options.flagSetId;
+  checkMetadata(metadata, metadataPlace, reportDocument);
+  const flagSetId = flagSetIdOf(metadata);
+
+  const evaluatorsPlace = child(undefined, format === "arguments" ? "evaluators" : "$evaluators");
+  const evaluators = new Evaluators(objectField(root.$evaluators, evaluatorsPlace, reportDocument) ?? {}, evaluatorsPlace, report);
+  try {
+    // Both are inlined before any rule is walked, so that a runaway expansion is refused at once.
+    const written = evaluators.inline(root.flags, child(undefined, "flags"), 1);
+    const overrides = evaluators.inline(options.overrides ?? null, OVERRIDES, 1);
+    const shared = evaluators.all();
+
+    const listed = listEntries(written, format, report);
+    const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
+    const flags = entries.map((entry): CheckedFlag => {
+      const definition = checkFlag(entry, { format, evaluators, report: aboutFlag(entry.key, report) });
+      const ownId = flagSetIdOf(definition.metadata);
+      if (options.flagSetId !== undefined && ownId && ownId !== flagSetId) reportOwnId(entry, ownId, report);
+      return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, entry };
+    });
+    for (const { name, value: rule, place, isUsed } of shared) {
+      const reportEvaluator = about(() => `Evaluator ${quote(name)}`, report);
+      if (isEmptyEvaluator(rule)) {
+        reportEvaluator("empty-evaluator", place, `is ${quote(rule)}, which counts as empty, ${DROPS_ALL}. Give it a rule, or remove it.`);
+      } else if (rule === null) {
+        reportEvaluator("empty-evaluator", place, "has no value, so it matches nobody. Give it a rule, or remove it.", "error");
+      } else if (!isUsed) {
+        new RuleWalker(evaluators, reportEvaluator).visit(rule, place);
+      }
+    }
+    return { flags: withoutDuplicates(flags, report), metadata, flagSetId };
+  } catch (error) {
+    if (error instanceof LimitReached) return undefined;
+    throw error;
+  }
+}
+
+function flagSetIdOf(metadata: JsonObject | undefined): string | undefined {
+  return typeof metadata?.flagSetId === "string" ? metadata.flagSetId : undefined;
+}
+
+/** flagd's test is that the evaluator's JSON is shorter than three characters. */
+function isEmptyEvaluator(rule: Json): boolean {
+  if (rule === null) return false;
+  return typeof rule === "object" ? Object.keys(rule).length === 0 : JSON.stringify(rule).length < 3;
+}
+
+function reportOwnId({ key, place }: FlagEntry, id: string, report: Report): void {
+  const message = `Flag ${quote(key)} has its own flagSetId, ${quote(id)}, which wins over the set's, so the set's selector does not find it. Remove it from the flag's metadata.`;
+  report("flag-set-id-conflict", child(child(place, "metadata"), "flagSetId"), message);
+}
+
+/** A list may hold a key once for each flagSetId. As in flagd, the last of a repeated one wins. */
+function withoutDuplicates(flags: CheckedFlag[], report: Report): CheckedFlag[] {
+  const unique = new Map<string, CheckedFlag>();
+  for (const flag of flags) {
+    const identity = JSON.stringify([flag.flagSetId, flag.key]);
+    const earlier = unique.get(identity);
+    if (earlier) {
+      const message = `Flag ${quote(flag.key)} is defined twice, so the definition at index ${pathOf(earlier.entry.place).at(-1)} is silently lost. Remove or rename one.`;
+      report("duplicate-key", flag.entry.place, message);
+    }
+    unique.set(identity, flag);
+  }
+  return [...unique.values()];
+}

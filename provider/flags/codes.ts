@@ -1,0 +1,75 @@
+/**
+ * - `fatal`: there is nothing to deliver, or flagd would drop all of it. Always an error.
+ * - `error`: flagd would load it and serve something wrong. `validation: "warn"` makes it a warning.
+ * - `warning`: it may be meant.
+ */
+export type Level = "fatal" | "error" | "warning";
+
+/**
+ * Every code, with its level and a summary that quotes no input. The summary is the whole message when the flags are
+ * a secret. Codes are public: scripts match on them, so they are never renamed.
+ */
+export const CODES = {
+  // Reading
+  "unreadable-file": ["fatal", "The file cannot be read. Check its path and permissions."],
+  "invalid-encoding": ["fatal", "The input is neither UTF-8 nor UTF-16 text. Save it as UTF-8."],
+  "syntax-error": ["fatal", "The text is not valid JSON or YAML, so flagd would load no flags from it."],
+  "unrendered-template": ["error", "The text holds an unrendered Helm template. Render it first."],
+  "duplicate-key": ["error", "A key is defined twice, so one definition is lost. Remove or rename one."],
+  "not-json": ["fatal", "A value has no JSON form. Use strings, finite numbers, booleans, lists and plain objects."],
+  // Limits
+  "input-too-large": ["fatal", "The input is over 16 MiB. Split it into several sets."],
+  "nesting-too-deep": ["fatal", "Objects and lists are nested over 100 deep. Flatten them."],
+  "expansion-too-large": ["fatal", "Aliases or $refs expand to over 16 MiB. Repeat less, or split the set."],
+  "set-too-large": ["fatal", "The delivered set is over the 1 MiB of a ConfigMap. Split it into several sets."],
+  // The set
+  "invalid-argument": ["fatal", "An argument has the wrong form, or conflicts with another."],
+  "missing-flags": ["fatal", 'There is no "flags" key at the top, so flagd would load no flags. Add it.'],
+  "several-documents": ["fatal", "The input holds several flag documents. Give each a set of its own."],
+  "wrong-type": ["fatal", "A field has the wrong type, so flagd would drop every flag of the document."],
+  "empty-flags": ["warning", '"flags" has no value, so flagd would serve no flags. Write {} if that is meant.'],
+  "misplaced-flag": ["warning", 'Something shaped like a flag lies outside "flags", where flagd ignores it.'],
+  "misspelt-field": ["error", "A field's name is nearly one that flagd reads, so it is ignored. Correct it."],
+  "invalid-flag-set-id": ["error", "flagSetId is not a non-empty string, so flags are dropped or not selected."],
+  "flag-set-id-conflict": ["warning", "A flag has its own flagSetId, so the set's selector does not find it."],
+  "invalid-metadata": ["warning", "A metadata value is not a string, number or boolean, so clients may drop it."],
+  // Flags
+  "missing-flag-key": ["error", "A flag has no key, so nobody can evaluate it. Give it one."],
+  "missing-state": ["warning", "A flag has no state. flagd serves it, but its schema and some providers refuse it."],
+  "invalid-state": ["error", "A state is neither ENABLED nor DISABLED, so the flag stays on. Correct it."],
+  "no-variants": ["error", "A flag has no variants, so it can never give a value. Add them."],
+  "unknown-default-variant": ["fatal", "A defaultVariant is not a variant, so flagd would drop every flag."],
+  "mixed-variant-types": ["error", "A flag's variants differ in type, so clients get TYPE_MISMATCH. Use one type."],
+  "null-variant": ["error", "A variant is null, so clients get TYPE_MISMATCH. Give it a value."],
+  "list-variant": ["warning", "A variant is a list, which only OFREP serves. Wrap it in an object."],
+  "unsafe-number": ["warning", "A number is beyond 2^53, where flagd rounds it. Write it as a string."],
+  // Rules
+  "empty-evaluator": ["fatal", "A shared evaluator is empty, so flagd would drop every flag. Fill or remove it."],
+  "unknown-ref": ["error", "A $ref names no evaluator, so the flag fails with PARSE_ERROR."],
+  "ref-cycle": ["error", "Evaluators refer to each other in a circle, so their flags fail with PARSE_ERROR."],
+  "unknown-operator": ["error", "A rule uses an operator that flagd lacks, so the flag fails with PARSE_ERROR."],
+  "multiple-operators": ["error", 'An object in a rule has several keys, so it is always true. Join them with "and".'],
+  "invalid-operands": ["error", "An operator has operands that it cannot work on, so it fails or never matches."],
+  "unknown-flagd-property": ["error", "A rule reads a $flagd property other than flagKey and timestamp."],
+  "unknown-variant": ["error", "A rule returns something that is not a variant, so those users get an error."],
+  "unreachable-variant-name": ["error", "A rule returns a name that flagd escapes and then cannot find. Rename it."],
+  "split-as-condition": ["error", "A split is used as a condition, which is always true. Use it as a result."],
+  "constant-condition": ["error", "A condition is a name, which is always true. Compare an attribute instead."],
+  "constant-operand": ["warning", "An operand is fixed text where an attribute or a condition was probably meant."],
+  "substring-test": ["warning", '"in" against a string tests for a substring. Use a list to test for membership.'],
+  "invalid-version": ["error", "sem_ver has an invalid version or operator, so it never matches."],
+  "invalid-split": ["error", "A split is malformed, so flagd ignores it or gives everyone the same side."],
+  "invalid-weight": ["error", "A split's weights are not whole numbers from 0 with a sum below 2^31."],
+  "zero-weights": ["warning", "Every weight of a split is 0, so everyone gets the default variant."],
+  // Overrides and tests
+  "invalid-override": ["fatal", "An override names an unknown flag, field or variant."],
+  "invalid-test": ["fatal", "A test is malformed or names an unknown flag."],
+  "test-failed": ["fatal", "A test got another answer than it expects."],
+  "test-skipped": ["warning", "A flag's tests are skipped while forceVariant is set."],
+  "split-not-predictable": ["error", "A test reaches a split that cannot be predicted. Set flagdVersion."],
+  // Live delivery
+  "not-deliverable-live": ["fatal", "A FeatureFlag resource cannot carry this unchanged. Use another delivery."],
+  "operator-webhook": ["warning", "The operator's webhook, where installed, refuses this although flagd serves it."],
+} as const satisfies Record<string, readonly [Level, string]>;
+
+export type Code = keyof typeof CODES;

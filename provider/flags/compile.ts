@@ -1,0 +1,107 @@
+import { checkSet, type SetOptions } from "./check/set";
+import { toFlagSpec } from "./deliver/feature-flag";
+import { deliveredText } from "./deliver/text";
+import { toFinding, type Finding, type Problem } from "./finding";
+import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
+import type { Json, JsonObject } from "./json";
+import { MAX_DELIVERED_BYTES, formatSize } from "./limits";
+import { pathOf, type CheckedSet, type Report } from "./model";
+import type { FlagDocument } from "./read/flag-documents";
+import { toJson } from "./read/plain-value";
+import type * as Tests from "./run-tests";
+import { loadSource, type FlagSource } from "./source";
+
+/** A FlagSet's arguments, as plain values. The data fields are checked here, whatever they hold. */
+export interface FlagSetInput extends FlagSource {
+  flagSetId?: string;
+  overrides?: unknown;
+  tests?: unknown;
+  /** With "warn", faults that flagd would load are warnings. */
+  validation?: "error" | "warn";
+  /** The release whose splits tests follow; a tag such as "latest" is allowed. */
+  flagdVersion?: string;
+  /** The flags come from a secret, so findings quote nothing of them. */
+  secret?: boolean;
+  /** What will carry the flags; "configMap" by default. With "none", a set over 1 MiB only gets a warning. */
+  delivery?: "configMap" | "featureFlag" | "none";
+}
+
+export interface CompiledFlagSet {
+  /** The file that flagd reads. */
+  text: string;
+  /** A FeatureFlag's `spec.flagSpec`. It is known to arrive intact only with the delivery "featureFlag". */
+  flagSpec: JsonObject;
+  flagSetId?: string;
+  keys: { key: string; flagSetId?: string }[];
+}
+
+/** Reads, checks and tests a set of flags. `compiled` is absent exactly when a finding is an error. */
+export function compileFlagSet(input: FlagSetInput): { findings: Finding[]; compiled?: CompiledFlagSet } {
+  const problems: Problem[] = [];
+  const document = loadSource(input, problems);
+  const options = readOptions(input, problems);
+  const result = document && options && compileDocument(document, options, problems);
+  const findings = problems.map((problem) => toFinding(problem, input));
+  if (!result || findings.some(({ severity }) => severity === "error")) return { findings };
+
+  const { set, text, flagSpec = toFlagSpec(set, () => {}) } = result;
+  const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });
+  const keys = set.flags.map(({ key, flagSetId }) => ({ key, ...inSet(flagSetId) }));
+  return { findings, compiled: { text, flagSpec, keys, ...inSet(set.flagSetId) } };
+}
+
+interface CompileOptions extends SetOptions, Pick<FlagSetInput, "delivery" | "flagdVersion"> {
+  tests?: Json;
+}
+
+function readOptions(input: FlagSetInput, problems: Problem[]): CompileOptions | undefined {
+  const known = problems.length;
+  const { flagSetId, delivery, flagdVersion } = input;
+  const overrides = toJson(input.overrides ?? null, ["overrides"], problems);
+  const tests = toJson(input.tests ?? null, ["tests"], problems);
+  if (flagSetId !== undefined && (typeof flagSetId !== "string" || flagSetId === "")) {
+    const message = '"flagSetId" must be a string that is not empty, or flagd drops the flags. Name the set, or leave it out.';
+    problems.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
+  }
+  return problems.length > known ? undefined : { flagSetId, overrides, tests, delivery, flagdVersion };
+}
+
+/** Adds a document's problems to `problems`. The result is fit to deliver only if none of them is an error. */
+export function compileDocument(
+  document: FlagDocument,
+  options: CompileOptions,
+  problems: Problem[],
+): { set: CheckedSet; text: string; flagSpec?: JsonObject } | undefined {
+  const { tests = null, delivery = "configMap", flagdVersion = DEFAULT_FLAGD_VERSION } = options;
+  const report = reporter(document, problems);
+  const set = checkSet(document, options, report);
+  if (!set) return undefined;
+
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- loaded late: only tests need the evaluator
+  if (tests !== null) (require("./run-tests") as typeof Tests).runTests(set, tests, flagdVersion, report);
+
+  const text = deliveredText(set);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_DELIVERED_BYTES) {
+    const holder = delivery === "featureFlag" ? "is allowed for a FeatureFlag, as for a ConfigMap" : "a ConfigMap holds";
+    const message = `The set is ${formatSize(bytes)} as delivered, over the 1 MiB that ${holder}. Split it into several sets.`;
+    report("set-too-large", undefined, message, delivery === "none" ? "warning" : "fatal");
+  }
+  return delivery === "featureFlag" ? { set, text, flagSpec: toFlagSpec(set, report) } : { set, text };
+}
+
+/** Faults that depend on the flag which uses an evaluator. Any other fault in one is reported once. */
+const PER_FLAG = new Set(["unknown-variant", "unreachable-variant-name"]);
+
+function reporter(document: FlagDocument, problems: Problem[]): Report {
+  const seen = new Set<string>();
+  return (code, place, message, level) => {
+    const path = pathOf(place);
+    const identity = JSON.stringify([code, path, PER_FLAG.has(code) && message]);
+    if (seen.has(identity)) return;
+    seen.add(identity);
+    const isArgument = path[0] === "overrides" || path[0] === "tests";
+    const isWhole = path.length === 0 && code === "set-too-large";
+    problems.push({ code, message, level, ...(isArgument ? { path } : document.locate(path, !isWhole)) });
+  };
+}

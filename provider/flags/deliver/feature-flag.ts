@@ -1,0 +1,103 @@
+/** Fits a set into a FeatureFlag resource, past Pulumi, the CRD's schema and the operator's webhook. */
+import { aboutFlag, about } from "../check/entries";
+import { parseVersion } from "../evaluate/sem-ver";
+import { isObject, setOwn, type Json, type JsonObject } from "../json";
+import { child, placeOfField, type CheckedFlag, type CheckedSet, type Place, type Report } from "../model";
+import { quote } from "../wording";
+
+const OTHER_DELIVERY = 'or use the delivery "reload"';
+
+/** Pulumi takes an object with this key for a secret, an asset or a resource. */
+const PULUMI_SIGNATURE = "4dabf18193072939515e22adb298388d";
+
+/** flagd has these, but the schema that the webhook validates with does not. */
+const UNLISTED_OPERATORS = ["?:", "abs", "set", "contains_all", "contains_any", "contains_none"];
+
+/** A FeatureFlag's `spec.flagSpec`. Only changes that keep every answer are made; the rest is reported. */
+export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): JsonObject {
+  const specs: JsonObject = {};
+  for (const flag of flags.toSorted((a, b) => (a.key < b.key ? -1 : 1))) {
+    const reportFlag = aboutFlag(flag.key, report);
+    if (Object.hasOwn(specs, flag.key)) {
+      const message = `is in several flag sets, but a FeatureFlag holds each key once. Give each flagSetId its own set, ${OTHER_DELIVERY}.`;
+      reportFlag("not-deliverable-live", flag.entry.place, message);
+    }
+    checkKey(flag.key, flag.entry.place, reportFlag);
+    setOwn(specs, flag.key, toSpec(flag, reportFlag));
+  }
+  if (Object.keys(metadata).length === 0) return { flags: specs };
+  checkSurvives(metadata, child(undefined, "metadata"), about(() => "The set", report));
+  return { flags: specs, metadata };
+}
+
+function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject {
+  const { state, variants, defaultVariant, targeting = null, metadata } = definition;
+  // The CRD requires a string; to flagd, an empty one is the same as none.
+  const spec: JsonObject = { state, variants, defaultVariant: defaultVariant ?? "" };
+  if (metadata) spec.metadata = metadata;
+  if (targeting !== null) {
+    // The CRD requires an object; an "if" with one operand gives that operand.
+    const rule = isObject(targeting) ? targeting : { if: [targeting] };
+    spec.targeting = forWebhook(rule, placeOfField(entry, "targeting"), report);
+  }
+  for (const [field, value] of Object.entries(spec)) checkSurvives(value, placeOfField(entry, field), report);
+  if (Object.values(variants).some(Array.isArray)) reportWebhook("lists as variants", placeOfField(entry, "variants"), report);
+  if (metadata && Object.values(metadata).some((value) => typeof value === "object")) {
+    reportWebhook("nested metadata", placeOfField(entry, "metadata"), report);
+  }
+  return spec;
+}
+
+function checkKey(key: string, place: Place, report: Report): void {
+  if (!key.startsWith("__") && key !== PULUMI_SIGNATURE) return;
+  const message = `has the key ${quote(key)}, which Pulumi takes for one of its own and may drop from a FeatureFlag. Rename it, ${OTHER_DELIVERY}.`;
+  report("not-deliverable-live", place, message);
+}
+
+function checkSurvives(value: Json, place: Place, report: Report): void {
+  if (Array.isArray(value)) value.forEach((item, index) => checkSurvives(item, child(place, index), report));
+  if (!isObject(value)) return;
+  for (const [key, member] of Object.entries(value)) {
+    const at = child(place, key);
+    checkKey(key, at, report);
+    checkSurvives(member, at, report);
+    if (member !== null) continue;
+    const message = `has null as the value of ${quote(key)}, which is dropped on the way into a FeatureFlag. Remove it, ${OTHER_DELIVERY}.`;
+    report("not-deliverable-live", at, message);
+  }
+}
+
+function forWebhook(rule: Json, place: Place, report: Report): Json {
+  if (Array.isArray(rule)) return rule.map((item, index) => forWebhook(item, child(place, index), report));
+  const [entry, ...others] = isObject(rule) ? Object.entries(rule) : [];
+  if (!entry || others.length > 0) return rule;
+  const [operator, written] = entry;
+  const at = child(place, operator);
+  let operands = forWebhook(written, at, report);
+  if (UNLISTED_OPERATORS.includes(operator)) reportWebhook(`the operator ${quote(operator)}`, at, report);
+  if (operator === "sem_ver" && Array.isArray(operands)) operands = operands.map(inFull);
+  if (operator === "fractional" && Array.isArray(operands)) operands = splitForWebhook(operands, at, report);
+  return { [operator]: operands };
+}
+
+/** "v1.2" as "1.2.0". */
+function inFull(operand: Json): Json {
+  const version = parseVersion(operand);
+  if (!version) return operand;
+  return version.release.join(".") + (typeof operand === "string" ? (/[-+].*/.exec(operand)?.[0] ?? "") : "");
+}
+
+function splitForWebhook(operands: Json[], place: Place, report: Report): Json[] {
+  const buckets = operands.filter((operand) => Array.isArray(operand));
+  if (buckets.some(([side, weight = 1]) => typeof side !== "string" || typeof weight !== "number")) {
+    reportWebhook("a split with a computed weight, or a side that is not a name", place, report);
+    return operands;
+  }
+  // The webhook wants two sides; one that weighs nothing changes no answer.
+  return buckets.length === 1 ? [...operands, [buckets[0]?.[0] ?? null, 0]] : operands;
+}
+
+function reportWebhook(what: string, place: Place, report: Report): void {
+  const message = `has ${what}. flagd serves that, but the operator's webhook, where it is installed, refuses the FeatureFlag. If it does, rewrite this ${OTHER_DELIVERY}.`;
+  report("operator-webhook", place, message);
+}

@@ -1,0 +1,40 @@
+import type * as JsonLogic from "json-logic-engine" with { "resolution-mode": "import" };
+import type { Json, JsonObject } from "../json";
+import { isOperator } from "../vocabulary";
+import { fractional } from "./fractional";
+import { ITERATING_OPERATORS, isBound, type Run } from "./iteration";
+import { EAGER_OPERATORS } from "./operators";
+import { fail, isTruthy, toList } from "./values";
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- it ships CommonJS, but declares its types as ESM
+const { LogicEngine, defaultMethods } = require("json-logic-engine") as typeof JsonLogic;
+
+type Method = (operands: Json, data: Json, above: unknown[], engine: JsonLogic.LogicEngine) => Json;
+
+/** json-logic-engine walks the rule and does the branching; flagd's operators and its notion of truth are added. */
+export function createRunner(flagdVersion: string): Run {
+  const engine = new LogicEngine({}, { disableInline: true, disableInterpretedOptimization: true });
+  const run: Run = (rule, data) => engine.run(rule, data) as Json;
+  engine.truthy = isTruthy;
+  // The engine asks this of every object before it dispatches on the first key.
+  engine.isData = (rule: JsonObject, key: string): boolean => {
+    if (Object.keys(rule).length > 1) return true;
+    return isOperator(key) || isBound(rule) ? false : fail(`the operator ${JSON.stringify(key)} is unknown`);
+  };
+
+  // Every method takes its operands unevaluated, since the engine would wrap a bare one in a list and Go does not.
+  const add = (name: string, method: Method): void => engine.addMethod(name, { lazy: true, method });
+  const builtIn = defaultMethods as unknown as Record<"if" | "and" | "or", { method: Method }>;
+  for (const name of ["if", "?:", "and", "or"] as const) {
+    const { method } = builtIn[name === "?:" ? "if" : name];
+    add(name, (operands, data, above) => method(toList(operands), data, above, engine));
+  }
+  for (const [name, operator] of Object.entries(EAGER_OPERATORS)) {
+    add(name, (operands, data) => operator(run(operands, data), data));
+  }
+  for (const [name, operator] of Object.entries(ITERATING_OPERATORS)) {
+    add(name, (operands, data) => operator(operands, data, run));
+  }
+  add("fractional", (operands, data) => fractional(run(operands, data), data, flagdVersion));
+  return run;
+}

@@ -1,0 +1,64 @@
+import MurmurHash3 from "imurmurhash";
+import { MAX_TOTAL_WEIGHT } from "../check/split";
+import { isAtLeast, parseFlagdVersion } from "../flagd-version";
+import { isObject, type Json, type JsonObject } from "../json";
+import { quote } from "../wording";
+import { encodeCbor } from "./cbor";
+
+/** A split was reached whose side cannot be known for the flagd version. */
+export class UnpredictableSplit extends Error {}
+
+/** What is hashed, and the [side, weight] pairs. Undefined when the context gives nothing to bucket on. */
+type Bucketing = { bytes: Buffer; buckets: Json[] } | undefined;
+
+/** flagd's `fractional`. Null, which means the default variant, wherever flagd gives up. */
+export function fractional(operands: Json, data: Json, flagdVersion: string): Json {
+  const version = parseFlagdVersion(flagdVersion);
+  if (!version || !isAtLeast(version, "0.15.0")) {
+    const cause = version ? "flagd before v0.15.0 assigns users in a way that is not reproduced here" : "that is not a version, and flagd reassigned users at v0.15.0 and v0.18.0";
+    throw new UnpredictableSplit(`reaches a percentage split, whose side cannot be predicted for flagd ${quote(flagdVersion)}: ${cause}.`);
+  }
+  if (!Array.isArray(operands) || operands.length === 0 || !isObject(data)) return null;
+  const bucketing = isAtLeast(version, "0.18.0") ? bucketOnCbor(operands, data) : bucketOnText(operands, data);
+  return bucketing ? pick(bucketing.buckets, bucketing.bytes) : null;
+}
+
+/** From v0.18.0. */
+function bucketOnCbor(operands: Json[], data: JsonObject): Bucketing {
+  const [first = null, ...rest] = operands;
+  if (!Array.isArray(first)) return first === null ? undefined : { bytes: encodeCbor(first), buckets: rest };
+  const keys = implicitKeys(data);
+  return keys && { bytes: encodeCbor(keys), buckets: operands };
+}
+
+/** v0.15.0 to v0.17: only a string is bucketed on, and a missing one falls back to the targetingKey. */
+function bucketOnText(operands: Json[], data: JsonObject): Bucketing {
+  const [first, ...rest] = operands;
+  if (typeof first === "string") return { bytes: Buffer.from(first), buckets: rest };
+  const keys = implicitKeys(data);
+  return keys && { bytes: Buffer.from(keys.join("")), buckets: first === null ? rest : operands };
+}
+
+function implicitKeys({ $flagd, targetingKey }: JsonObject): string[] | undefined {
+  const flagKey = isObject($flagd) && typeof $flagd.flagKey === "string" ? $flagd.flagKey : "";
+  return typeof targetingKey === "string" && targetingKey !== "" ? [flagKey, targetingKey] : undefined;
+}
+
+function pick(buckets: Json[], bytes: Buffer): Json {
+  const ranges: { side: Json; end: number }[] = [];
+  let total = 0;
+  for (const bucket of buckets) {
+    if (!Array.isArray(bucket) || bucket.length === 0) return null;
+    const side = bucket[0] as Json;
+    const weight = bucket[1] ?? 1;
+    if (typeof side === "object" && side !== null) return null;
+    if (typeof weight !== "number" || !Number.isInteger(weight) || weight < -(2 ** 63)) return null;
+    total += Math.max(weight, 0);
+    ranges.push({ side, end: total });
+  }
+  if (total > MAX_TOTAL_WEIGHT) return null;
+  // The library hashes the low byte of each character, so latin1 hands it the bytes unchanged.
+  const hash = new MurmurHash3(bytes.toString("latin1")).result();
+  const point = Number((BigInt(hash) * BigInt(total)) >> 32n);
+  return ranges.find(({ end }) => point < end)?.side ?? null;
+}

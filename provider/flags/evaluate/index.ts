@@ -1,0 +1,58 @@
+import { isAtLeast, parseFlagdVersion } from "../flagd-version";
+import { getOwn, isObject, type Json, type JsonObject } from "../json";
+import type { FlagDefinition } from "../model";
+import { quote } from "../wording";
+import { createRunner } from "./engine";
+import { RuleError, variantNameOf } from "./values";
+
+export { UnpredictableSplit } from "./fractional";
+
+/** flagd's answer. Without a variant, the caller's own default applies. */
+export interface Answer {
+  variant?: string;
+  value?: Json;
+  reason: "STATIC" | "DEFAULT" | "TARGETING_MATCH" | "DISABLED" | "ERROR";
+  errorCode?: "PARSE_ERROR" | "GENERAL" | "TYPE_MISMATCH" | "FLAG_DISABLED";
+  errorDetails?: string;
+}
+
+/** Throws UnpredictableSplit rather than guess at a split. */
+export type Evaluate = (key: string, flag: FlagDefinition, context: JsonObject, now?: Date) => Answer;
+
+/** Answers as the given release of flagd would. */
+export function createEvaluator(flagdVersion: string): Evaluate {
+  const run = createRunner(flagdVersion);
+  const version = parseFlagdVersion(flagdVersion);
+  const disabledIsError = version !== undefined && !isAtLeast(version, "0.16.0");
+
+  return (key, flag, context, now = new Date()) => {
+    if (flag.state === "DISABLED") {
+      return disabledIsError ? failure("FLAG_DISABLED", "the flag is disabled") : { reason: "DISABLED" };
+    }
+    const { targeting = {} } = flag;
+    if (isObject(targeting) && Object.keys(targeting).length === 0) return serveDefault(flag, "STATIC");
+    const $flagd = { flagKey: key, timestamp: Math.floor(now.getTime() / 1000) };
+    try {
+      const result = run(targeting, { ...context, $flagd });
+      return result === null ? serveDefault(flag, "DEFAULT") : serve(flag, variantNameOf(result), "TARGETING_MATCH");
+    } catch (error) {
+      if (error instanceof RuleError) return failure("PARSE_ERROR", error.message);
+      throw error;
+    }
+  };
+}
+
+function serveDefault(flag: FlagDefinition, reason: Answer["reason"]): Answer {
+  return flag.defaultVariant ? serve(flag, flag.defaultVariant, reason) : { reason: "DEFAULT" };
+}
+
+function serve(flag: FlagDefinition, variant: string, reason: Answer["reason"]): Answer {
+  const value = getOwn(flag.variants, variant);
+  if (value === undefined) return failure("GENERAL", `the rule returns ${quote(variant)}, which is not a variant`);
+  if (value === null) return failure("TYPE_MISMATCH", `the variant ${quote(variant)} is null`);
+  return { variant, value, reason };
+}
+
+function failure(errorCode: Answer["errorCode"], errorDetails: string): Answer {
+  return { reason: "ERROR", errorCode, errorDetails };
+}

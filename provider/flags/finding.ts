@@ -1,0 +1,61 @@
+import { CODES, type Code, type Level } from "./codes";
+import { formatPath, type Path } from "./json";
+import { FLAGD_WORDS } from "./vocabulary";
+
+export interface Finding {
+  severity: "error" | "warning";
+  /** Stable, and listed in docs/findings.md. */
+  code: string;
+  /** Names the flag, what would happen in production, and the mend. */
+  message: string;
+  /** Where in the document or the arguments; empty for the whole of it. */
+  path: string;
+  file?: string;
+  line?: number;
+}
+
+/** A finding before it is known whether errors are downgraded and whether the input may be quoted. */
+export interface Problem {
+  code: Code;
+  message: string;
+  path: Path;
+  /** Replaces the code's own level. */
+  level?: Level;
+  file?: string;
+  line?: number;
+}
+
+export interface Presentation {
+  validation?: "error" | "warn";
+  secret?: boolean;
+}
+
+export function levelOf(problem: Problem): Level {
+  return problem.level ?? CODES[problem.code][0];
+}
+
+export function toFinding(problem: Problem, { validation, secret }: Presentation = {}): Finding {
+  const { code, file, line } = problem;
+  const level = levelOf(problem);
+  const isError = level === "fatal" || (level === "error" && validation !== "warn");
+  const path = secret ? problem.path.map(maskStep) : problem.path;
+  return {
+    severity: isError ? "error" : "warning",
+    code,
+    message: secret ? `${CODES[code][1]} Details are withheld because the flags are secret.` : problem.message,
+    path: formatPath(path),
+    ...(file === undefined ? {} : { file }),
+    ...(line === undefined ? {} : { line }),
+  };
+}
+
+function maskStep(step: string | number): string | number {
+  return typeof step === "number" || FLAGD_WORDS.has(step) ? step : "***";
+}
+
+/** One line: `flags.yaml:12: flags.f.state: The message. [code]`. */
+export function formatFinding({ file, line, path, message, code }: Finding): string {
+  const lineAlone = line === undefined ? undefined : `line ${line}`;
+  const place = file === undefined ? lineAlone : line === undefined ? file : `${file}:${line}`;
+  return `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
+}

@@ -1,0 +1,8 @@
+export { compileFlagSet, type CompiledFlagSet, type FlagSetInput } from "./compile";
+export { formatFinding, type Finding } from "./finding";
+export { DEFAULT_FLAGD_VERSION, isAtLeast, parseFlagdVersion, type FlagdVersion } from "./flagd-version";
+export { inspectFlags } from "./inspect";
+export type { Json, JsonObject } from "./json";
+export { readDocuments, type DocumentInput, type SourceDocument } from "./read/documents";
+export { decodeText } from "./read/text";
+export { closest } from "./suggest";

@@ -1,0 +1,14 @@
+const MIB = 1024 * 1024;
+
+/** The most that is read, and the most that aliases or `$ref`s may expand to. */
+export const MAX_INPUT_BYTES = 16 * MIB;
+
+/** What a ConfigMap holds. */
+export const MAX_DELIVERED_BYTES = MIB;
+
+/** Objects and lists inside one another. */
+export const MAX_DEPTH = 100;
+
+export function formatSize(bytes: number): string {
+  return `${(bytes / MIB).toFixed(2)} MiB (${bytes.toLocaleString("en-US")} bytes)`;
+}

@@ -1,0 +1,56 @@
+import type { Code, Level } from "./codes";
+import type { Json, JsonObject, Path } from "./json";
+
+/** A place in a document. A linked list, because most places are visited and never reported. */
+export interface Place {
+  readonly parent: Place | undefined;
+  readonly step: string | number;
+}
+
+export function child(parent: Place | undefined, step: string | number): Place {
+  return { parent, step };
+}
+
+export function pathOf(place: Place | undefined): Path {
+  const path: (string | number)[] = [];
+  for (let at = place; at; at = at.parent) path.push(at.step);
+  return path.reverse();
+}
+
+/** Notes a problem; `level` replaces the code's own. */
+export type Report = (code: Code, place: Place | undefined, message: string, level?: Level) => void;
+
+/** A flag as the input has it, before its fields are checked. */
+export interface FlagEntry {
+  key: string;
+  fields: JsonObject;
+  place: Place;
+  /** The fields that come from an override, and that override's place. */
+  override?: { fields: ReadonlySet<string>; place: Place; forced: boolean };
+}
+
+export function placeOfField(entry: FlagEntry, field: string): Place {
+  return child(entry.override?.fields.has(field) ? entry.override.place : entry.place, field);
+}
+
+/** The fields that flagd reads, with their types checked and every `$ref` inlined. */
+export type FlagDefinition = {
+  state: string;
+  variants: JsonObject;
+  defaultVariant?: string | null;
+  targeting?: Json;
+  metadata?: JsonObject;
+};
+
+export interface CheckedFlag {
+  key: string;
+  flagSetId: string | undefined;
+  definition: FlagDefinition;
+  entry: FlagEntry;
+}
+
+export interface CheckedSet {
+  flags: CheckedFlag[];
+  metadata: JsonObject;
+  flagSetId: string | undefined;
+}

@@ -1,0 +1,58 @@
+import { variantSpeltAs } from "./check/flag";
+import { isObject, kindOf, type Json, type JsonObject } from "./json";
+import { child, type FlagEntry, type Place, type Report } from "./model";
+import { chooseFrom, quote } from "./wording";
+
+const FIELDS = ["state", "variants", "defaultVariant", "targeting", "forceVariant"];
+
+export const OVERRIDES = child(undefined, "overrides");
+
+/** The flags with the fields that `overrides` names replaced. */
+export function applyOverrides(entries: FlagEntry[], overrides: Json, report: Report): FlagEntry[] {
+  if (!isObject(overrides)) {
+    report("invalid-override", OVERRIDES, `"overrides" is ${kindOf(overrides)}. Make it a map of flag keys to changes.`);
+    return entries;
+  }
+  const keys = entries.map(({ key }) => key);
+  const known = new Set(keys);
+  const valid = new Map<string, JsonObject>();
+  for (const [key, override] of Object.entries(overrides)) {
+    const place = child(OVERRIDES, key);
+    if (!known.has(key)) {
+      report("invalid-override", place, `There is no flag ${quote(key)} to override. ${chooseFrom(key, keys)}`);
+    } else if (!isObject(override)) {
+      const message = `The override of ${quote(key)} is ${kindOf(override)}. Give the fields to change, as in { defaultVariant: "on" }.`;
+      report("invalid-override", place, message);
+    } else {
+      valid.set(key, override);
+      for (const field of Object.keys(override).filter((name) => !FIELDS.includes(name))) {
+        const message = `The override of ${quote(key)} has the unknown field ${quote(field)}. ${chooseFrom(field, FIELDS)}`;
+        report("invalid-override", child(place, field), message);
+      }
+    }
+  }
+  return entries.map((entry) => {
+    const override = valid.get(entry.key);
+    return override ? apply(entry, override, child(OVERRIDES, entry.key), report) : entry;
+  });
+}
+
+function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Report): FlagEntry {
+  const { forceVariant = null, ...changes } = override;
+  const fields = { ...entry.fields, ...changes };
+  if (changes.targeting === null) delete fields.targeting;
+  const forced = forceVariant !== null;
+  if (forced) {
+    const names = isObject(fields.variants) ? Object.keys(fields.variants) : [];
+    const name = typeof forceVariant === "string" ? forceVariant : variantSpeltAs(forceVariant, names);
+    if (name !== undefined && names.includes(name)) {
+      // The kill switch wins over every other field, so that it can be added to any override in a hurry.
+      Object.assign(fields, { state: "ENABLED", defaultVariant: name });
+      delete fields.targeting;
+    } else {
+      const message = `Flag ${quote(entry.key)} has no variant ${quote(forceVariant)} to force. ${chooseFrom(name ?? "", names)}`;
+      report("invalid-override", child(place, "forceVariant"), message);
+    }
+  }
+  return { ...entry, fields, override: { fields: new Set(Object.keys(changes)), place, forced } };
+}

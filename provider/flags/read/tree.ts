@@ -1,0 +1,104 @@
+import type { Code, Level } from "../codes";
+import { setOwn, type Json, type JsonObject, type Path } from "../json";
+import { MAX_DEPTH } from "../limits";
+
+/** Something wrong at an offset of the text. */
+export interface Flaw {
+  code: Code;
+  message: string;
+  offset: number;
+  level?: Level;
+  path?: Path;
+}
+
+/** Ends the reading of a text. */
+export class ReadError extends Error implements Flaw {
+  constructor(
+    readonly code: Code,
+    message: string,
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+export function tooDeep(offset: number): ReadError {
+  const message = `Objects and lists are nested more than ${MAX_DEPTH} deep, which is the limit. Flatten them: one "if" takes any number of condition and result pairs.`;
+  return new ReadError("nesting-too-deep", message, offset);
+}
+
+/** For each object or list, the offset of each member. */
+export type Offsets = Map<Json, Map<string | number, number>>;
+
+export interface Parsed {
+  roots: { value: Json; offset: number }[];
+  /** Keys that their object already had. */
+  duplicates: { path: Path; offset: number }[];
+}
+
+interface Frame {
+  container: Json[] | JsonObject;
+  key: string;
+  keyOffset: number;
+}
+
+/** JSON has no comments, so people repeat a key such as "_comment" or "//". */
+const COMMENT_KEY = /^(?:[_$]*comments?|\/\/.*|#.*)$/i;
+
+/** Builds values from a parser's events. A repeated key is noted, and the last one wins. */
+export class TreeBuilder implements Parsed {
+  readonly roots: Parsed["roots"] = [];
+  readonly duplicates: Parsed["duplicates"] = [];
+  private readonly frames: Frame[] = [];
+
+  /** Recording offsets costs more than parsing, so it is done only when `offsets` is given. */
+  constructor(private readonly offsets?: Offsets) {}
+
+  get depth(): number {
+    return this.frames.length;
+  }
+
+  /** Starts a collection; unless `attach` is false, it becomes the next member of the open one. */
+  open(container: Json[] | JsonObject, offset: number, attach = true): void {
+    if (this.frames.length >= MAX_DEPTH) throw tooDeep(offset);
+    if (attach) this.add(container, offset);
+    this.offsets?.set(container, new Map());
+    this.frames.push({ container, key: "", keyOffset: offset });
+  }
+
+  close(): void {
+    this.frames.pop();
+  }
+
+  key(key: string, offset: number): void {
+    const frame = this.frames.at(-1) as Frame;
+    frame.key = key;
+    frame.keyOffset = offset;
+    if (Object.hasOwn(frame.container, key) && !COMMENT_KEY.test(key)) {
+      const path = this.frames.map((each) => (Array.isArray(each.container) ? each.container.length - 1 : each.key));
+      this.duplicates.push({ path, offset });
+    }
+  }
+
+  add(value: Json, offset: number): void {
+    const frame = this.frames.at(-1);
+    if (!frame) {
+      this.roots.push({ value, offset });
+    } else if (Array.isArray(frame.container)) {
+      this.offsets?.get(frame.container)?.set(frame.container.length, offset);
+      frame.container.push(value);
+    } else {
+      this.offsets?.get(frame.container)?.set(frame.key, frame.keyOffset);
+      setOwn(frame.container, frame.key, value);
+    }
+  }
+
+  /** Gives `target` the members of `source` that it lacks, as YAML's merge key does. */
+  merge(target: JsonObject, source: JsonObject): void {
+    for (const key of Object.keys(source)) {
+      if (Object.hasOwn(target, key)) continue;
+      setOwn(target, key, source[key] as Json);
+      this.offsets?.get(target)?.set(key, this.offsets.get(source)?.get(key) ?? 0);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+const WORDS = new Map<string, boolean | number | null>([
+  ...["", "~", "null", "Null", "NULL"].map((word) => [word, null] as const),
+  ...["true", "True", "TRUE"].map((word) => [word, true] as const),
+  ...["false", "False", "FALSE"].map((word) => [word, false] as const),
+]);
+
+const NUMBER = /^(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|0x[\da-fA-F]+|0o[0-7]+)$/;
+const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
+
+/** The value of an unquoted scalar in YAML 1.2's core schema, where `on`, `off`, `yes` and `no` are strings. */
+export function resolvePlainScalar(source: string): string | number | boolean | null {
+  const word = WORDS.get(source);
+  if (word !== undefined) return word;
+  if (source.charCodeAt(0) > 0x39 /* 9 */) return source;
+  if (NOT_FINITE.test(source)) return NaN;
+  const number = NUMBER.test(source) ? Number(source) : NaN;
+  // What overflows is no number to flagd either: a commit id such as 12e4567.
+  return Number.isFinite(number) ? number : source;
+}

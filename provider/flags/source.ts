@@ -1,0 +1,65 @@
+import type { Problem } from "./finding";
+import type { JsonObject } from "./json";
+import { readFlagDocuments, type FlagDocument } from "./read/flag-documents";
+import { toJson } from "./read/plain-value";
+import { quoteAll } from "./wording";
+
+/** Where a set's flags come from: exactly one of `flags`, `document` and `file`. */
+export interface FlagSource {
+  flags?: unknown;
+  evaluators?: unknown;
+  metadata?: unknown;
+  /** JSON or YAML text. */
+  document?: string;
+  file?: string;
+}
+
+/** The one flag document that the arguments give. */
+export function loadSource(source: FlagSource, problems: Problem[]): FlagDocument | undefined {
+  const refuse = (path: string[], message: string): undefined => {
+    problems.push({ code: "invalid-argument", path, message });
+    return undefined;
+  };
+  const isGiven = (name: keyof FlagSource): boolean => source[name] !== undefined && source[name] !== null;
+  const [form, ...others] = (["flags", "document", "file"] as const).filter(isGiven);
+  if (form === undefined || others.length > 0) {
+    const found = form === undefined ? "none is" : `${quoteAll([form, ...others])} are`;
+    return refuse([], `Give exactly one of "flags", "document" and "file"; ${found} given.`);
+  }
+  if (form === "flags") return fromArguments(source, problems);
+
+  for (const name of (["evaluators", "metadata"] as const).filter(isGiven)) {
+    const key = name === "evaluators" ? "$evaluators" : name;
+    refuse([name], `"${name}" goes with "flags". With "${form}", write it in the document, as "${key}".`);
+  }
+  const text = source[form];
+  if (typeof text !== "string") return refuse([form], `"${form}" must be a string. Give structured flags as "flags".`);
+  return fromText(form === "file" ? { file: text } : { text }, problems);
+}
+
+function fromArguments({ flags, evaluators, metadata }: FlagSource, problems: Problem[]): FlagDocument | undefined {
+  const known = problems.length;
+  const value: JsonObject = {
+    flags: toJson(flags, ["flags"], problems),
+    $evaluators: toJson(evaluators ?? null, ["evaluators"], problems),
+    metadata: toJson(metadata ?? null, ["metadata"], problems),
+  };
+  return problems.length > known ? undefined : { value, format: "arguments", locate: (path) => ({ path }) };
+}
+
+function fromText(input: { file: string } | { text: string; file?: never }, problems: Problem[]): FlagDocument | undefined {
+  const { documents, skipped, problems: found } = readFlagDocuments(input);
+  for (const problem of found) problems.push(problem);
+  const [first, second] = documents;
+  if (second) {
+    const names = quoteAll(documents.map(({ name }, index) => name ?? `#${index + 1}`));
+    const message = `The input holds ${documents.length} flag documents (${names}), but a set is one. Give each a file and a set of its own.`;
+    problems.push({ code: "several-documents", message, ...second.locate([]) });
+    return undefined;
+  }
+  if (!first && found.length === 0) {
+    const message = `The input holds no flags, only manifests of other kinds (${quoteAll([...new Set(skipped)])}). Give a flagd document or a FeatureFlag.`;
+    problems.push({ code: "missing-flags", message, path: [], file: input.file });
+  }
+  return first;
+}

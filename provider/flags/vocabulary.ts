@@ -1,0 +1,27 @@
+/** The operators of flagd's JsonLogic library, then flagd's own four. */
+export const OPERATORS = [
+  ...(["var", "missing", "missing_some", "if", "?:", "and", "or", "!", "!!"] as const),
+  ...(["==", "===", "!=", "!==", "<", "<=", ">", ">=", "max", "min", "+", "-", "*", "/", "%", "abs"] as const),
+  ...(["map", "filter", "reduce", "all", "none", "some", "merge", "in", "cat", "substr", "set"] as const),
+  ...(["contains_all", "contains_any", "contains_none"] as const),
+  ...(["starts_with", "ends_with", "sem_ver", "fractional"] as const),
+];
+
+export type Operator = (typeof OPERATORS)[number];
+
+const operators: ReadonlySet<string> = new Set(OPERATORS);
+
+export function isOperator(name: string): name is Operator {
+  return operators.has(name);
+}
+
+/** The fields of a flag that flagd reads. */
+export const FLAG_FIELDS = ["state", "variants", "defaultVariant", "targeting", "metadata"] as const;
+
+/** Words that belong to flagd's format or to the arguments, and so reveal nothing of a secret. */
+export const FLAGD_WORDS: ReadonlySet<string> = new Set([
+  ...OPERATORS,
+  ...FLAG_FIELDS,
+  ...["flags", "$evaluators", "evaluators", "$ref", "flagSetId", "spec", "flagSpec", "featureFlagSpec"],
+  ...["document", "file", "overrides", "forceVariant", "tests", "validation", "flagdVersion"],
+]);
