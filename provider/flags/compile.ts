@@ -60,7 +60,8 @@ function readOptions(input: FlagSetInput, problems: Problem[]): CompileOptions |
   const overrides = toJson(input.overrides ?? null, ["overrides"], problems);
   const tests = toJson(input.tests ?? null, ["tests"], problems);
   if (flagSetId !== undefined && (typeof flagSetId !== "string" || flagSetId === "")) {
-    const message = '"flagSetId" must be a string that is not empty, or flagd drops the flags. Name the set, or leave it out.';
+    const message =
+      '"flagSetId" must be a string that is not empty, or flagd drops the flags. Name the set, or leave it out.';
     problems.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
   }
   return problems.length > known ? undefined : { flagSetId, overrides, tests, delivery, flagdVersion };
@@ -83,7 +84,8 @@ export function compileDocument(
   const text = deliveredText(set);
   const bytes = Buffer.byteLength(text);
   if (bytes > MAX_DELIVERED_BYTES) {
-    const holder = delivery === "featureFlag" ? "is allowed for a FeatureFlag, as for a ConfigMap" : "a ConfigMap holds";
+    const holder =
+      delivery === "featureFlag" ? "is allowed for a FeatureFlag, as for a ConfigMap" : "a ConfigMap holds";
     const message = `The set is ${formatSize(bytes)} as delivered, over the 1 MiB that ${holder}. Split it into several sets.`;
     report("set-too-large", undefined, message, delivery === "none" ? "warning" : "fatal");
   }

@@ -5,7 +5,10 @@ import type { DocumentInput } from "./read/documents";
 import { readFlagDocuments } from "./read/flag-documents";
 
 /** Checks every flag document of an input, as FlagSet would each one, and skips other manifests. */
-export function inspectFlags(input: DocumentInput, presentation?: Presentation): { findings: Finding[]; sets: CheckedSet[] } {
+export function inspectFlags(
+  input: DocumentInput,
+  presentation?: Presentation,
+): { findings: Finding[]; sets: CheckedSet[] } {
   const { documents, problems } = readFlagDocuments(input);
   const sets = documents.flatMap((document) => compileDocument(document, { delivery: "none" }, problems)?.set ?? []);
   return { findings: problems.map((problem) => toFinding(problem, presentation)), sets };

@@ -10,7 +10,11 @@ export const OVERRIDES = child(undefined, "overrides");
 /** The flags with the fields that `overrides` names replaced. */
 export function applyOverrides(entries: FlagEntry[], overrides: Json, report: Report): FlagEntry[] {
   if (!isObject(overrides)) {
-    report("invalid-override", OVERRIDES, `"overrides" is ${kindOf(overrides)}. Make it a map of flag keys to changes.`);
+    report(
+      "invalid-override",
+      OVERRIDES,
+      `"overrides" is ${kindOf(overrides)}. Make it a map of flag keys to changes.`,
+    );
     return entries;
   }
   const keys = entries.map(({ key }) => key);

@@ -34,10 +34,16 @@ export function runTests(set: CheckedSet, tests: Json, flagdVersion: string, rep
     try {
       const answer = evaluate(key, definition, test.context);
       const expected = unmet(test, answer);
-      if (expected) report("test-failed", place, `${subject} expects ${expected}, but flagd would answer ${describe(answer)}. Correct the flag or the test.`);
+      if (expected)
+        report(
+          "test-failed",
+          place,
+          `${subject} expects ${expected}, but flagd would answer ${describe(answer)}. Correct the flag or the test.`,
+        );
     } catch (error) {
       if (!(error instanceof UnpredictableSplit)) throw error;
-      const mend = 'Set flagdVersion to the release that runs, "v0.15.0" or later, or test a context that avoids the split.';
+      const mend =
+        'Set flagdVersion to the release that runs, "v0.15.0" or later, or test a context that avoids the split.';
       report("split-not-predictable", place, `${subject} ${error.message} ${mend}`);
     }
   });
@@ -57,13 +63,15 @@ function readTest(test: Json, flags: Map<string, CheckedFlag>, place: Place, rep
   };
   if (!isObject(test)) return refuse(undefined, `The test is ${kindOf(test)}. Write { flag, context, variant }.`);
   const unknown = Object.keys(test).find((field) => !FIELDS.includes(field) && field !== "description");
-  if (unknown) return refuse(unknown, `The test has the unknown field ${quote(unknown)}. ${chooseFrom(unknown, FIELDS)}`);
+  if (unknown)
+    return refuse(unknown, `The test has the unknown field ${quote(unknown)}. ${chooseFrom(unknown, FIELDS)}`);
   const { flag: key, variant, value } = test;
   const context = test.context ?? {};
   if (typeof key !== "string") return refuse("flag", 'The test names no flag. Give its key as "flag".');
   const flag = flags.get(key);
   if (!flag) return refuse("flag", `There is no flag ${quote(key)} to test. ${chooseFrom(key, [...flags.keys()])}`);
-  if (!isObject(context)) return refuse("context", `The context is ${kindOf(context)}. Make it an object of attributes.`);
+  if (!isObject(context))
+    return refuse("context", `The context is ${kindOf(context)}. Make it an object of attributes.`);
   if (variant === undefined && value === undefined) {
     return refuse(undefined, `The test of flag ${quote(key)} expects nothing. Give it "variant" or "value".`);
   }
@@ -83,5 +91,7 @@ function unmet({ variant, value }: Test, answer: Answer): string | undefined {
 
 function describe({ variant, value, reason, errorCode, errorDetails }: Answer): string {
   if (errorCode) return `with the error ${errorCode}: ${errorDetails}`;
-  return variant === undefined ? `with no variant (${reason})` : `${quote(variant)}, the value ${quote(value)} (${reason})`;
+  return variant === undefined
+    ? `with no variant (${reason})`
+    : `${quote(variant)}, the value ${quote(value)} (${reason})`;
 }

@@ -47,7 +47,10 @@ function fromArguments({ flags, evaluators, metadata }: FlagSource, problems: Pr
   return problems.length > known ? undefined : { value, format: "arguments", locate: (path) => ({ path }) };
 }
 
-function fromText(input: { file: string } | { text: string; file?: never }, problems: Problem[]): FlagDocument | undefined {
+function fromText(
+  input: { file: string } | { text: string; file?: never },
+  problems: Problem[],
+): FlagDocument | undefined {
   const { documents, skipped, problems: found } = readFlagDocuments(input);
   for (const problem of found) problems.push(problem);
   const [first, second] = documents;

@@ -19,7 +19,9 @@ export const when = {
   equals: (attribute: string, value: AttributeValue): Rule => ({ "===": [{ var: attribute }, value] }),
 
   /** The attribute is one of the values. */
-  oneOf: (attribute: string, values: readonly string[] | readonly number[]): Rule => ({ in: [{ var: attribute }, [...values]] }),
+  oneOf: (attribute: string, values: readonly string[] | readonly number[]): Rule => ({
+    in: [{ var: attribute }, [...values]],
+  }),
 
   /** The attribute is a string with this prefix. */
   startsWith: (attribute: string, prefix: string): Rule => ({ starts_with: [{ var: attribute }, prefix] }),
@@ -66,7 +68,9 @@ function toSeconds(moment: Moment): number {
   const isRealDay = day !== undefined && new Date(day).toJSON()?.startsWith(day);
   const milliseconds = moment instanceof Date || isRealDay ? new Date(moment).getTime() : NaN;
   if (Number.isNaN(milliseconds)) {
-    throw new Error(`"${String(moment)}" is not a moment. Give a Date, a day such as "2027-03-01", or a time with its zone, such as "2027-03-01T09:00:00Z".`);
+    throw new Error(
+      `"${String(moment)}" is not a moment. Give a Date, a day such as "2027-03-01", or a time with its zone, such as "2027-03-01T09:00:00Z".`,
+    );
   }
   return Math.ceil(milliseconds / 1000);
 }

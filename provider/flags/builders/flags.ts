@@ -35,7 +35,9 @@ export interface FlagOptions<Variant extends string = string> extends Pick<Flag,
 /** Keeps TypeScript from widening the variants' names to take in a misspelt one. */
 type Fixed<T> = [T][T extends unknown ? 0 : never];
 
-export interface VariantFlagOptions<Variants extends Record<string, unknown>> extends FlagOptions<Fixed<keyof Variants & string>> {
+export interface VariantFlagOptions<Variants extends Record<string, unknown>> extends FlagOptions<
+  Fixed<keyof Variants & string>
+> {
   /** The values that the flag can have, by name. All are of one type. */
   variants: Variants;
   /** The variant that is served when no rule applies; null leaves it to the caller's code. */
@@ -50,7 +52,10 @@ export interface VariantFlagOptions<Variants extends Record<string, unknown>> ex
  *   rules: [{ when: when.endsWith("email", "@example.com"), serve: "on" }, { serve: rollout("on", 10) }],
  * })
  */
-export function booleanFlag(defaultValue: boolean, options: FlagOptions<"on" | "off"> = {}): Flag<{ on: boolean; off: boolean }> {
+export function booleanFlag(
+  defaultValue: boolean,
+  options: FlagOptions<"on" | "off"> = {},
+): Flag<{ on: boolean; off: boolean }> {
   if (typeof defaultValue !== "boolean") {
     // The string "false" from configuration, or an Output, would otherwise turn the flag on.
     throw new Error(`booleanFlag takes true or false, not a value of type ${typeof defaultValue}. Convert it first.`);
@@ -69,7 +74,9 @@ export function booleanFlag(defaultValue: boolean, options: FlagOptions<"on" | "
  *   rules: [{ when: when.equals("plan", "pro"), serve: "blue" }],
  * })
  */
-export function variantFlag<Variants extends Record<string, unknown>>(options: VariantFlagOptions<Variants>): Flag<Variants> {
+export function variantFlag<Variants extends Record<string, unknown>>(
+  options: VariantFlagOptions<Variants>,
+): Flag<Variants> {
   const { rules = [], state = "ENABLED", ...flag } = options;
   return { state, ...flag, ...(rules.length > 0 && { targeting: toTargeting(rules, flag.defaultVariant) }) };
 }

@@ -28,7 +28,10 @@ const TOTAL_WEIGHT = 100 * WEIGHT_PER_PERCENT;
  * @example
  * split([["red", 25], ["blue", 25]], { by: "companyId" })
  */
-export function split<const Variant extends string>(shares: Split<Variant>["shares"], options: SplitOptions = {}): Split<Variant> {
+export function split<const Variant extends string>(
+  shares: Split<Variant>["shares"],
+  options: SplitOptions = {},
+): Split<Variant> {
   toWeights(shares);
   return { shares, ...options };
 }
@@ -39,13 +42,20 @@ export function split<const Variant extends string>(shares: Split<Variant>["shar
  * @example
  * rollout("on", 10)
  */
-export function rollout<const Variant extends string>(variant: Variant, percent: number, options?: SplitOptions): Split<Variant> {
+export function rollout<const Variant extends string>(
+  variant: Variant,
+  percent: number,
+  options?: SplitOptions,
+): Split<Variant> {
   return split([[variant, percent]], options);
 }
 
 /** `rest` is the variant of the users whom no share covers. */
 export function splitRule({ shares, by }: Split, rest: string | null): Rule {
-  const buckets: (string | number | null)[][] = toWeights(shares).map((weight, index) => [shares[index]?.[0] ?? null, weight]);
+  const buckets: (string | number | null)[][] = toWeights(shares).map((weight, index) => [
+    shares[index]?.[0] ?? null,
+    weight,
+  ]);
   const left = TOTAL_WEIGHT - buckets.reduce((sum, [, weight]) => sum + (weight as number), 0);
   if (left > 0) buckets.push([rest, left]);
   if (by === undefined) return { fractional: buckets };
@@ -59,9 +69,12 @@ function toWeights(shares: Split["shares"]): number[] {
   const weights = shares.map(([variant, percent]) => {
     const weight = Math.round(percent * WEIGHT_PER_PERCENT);
     if (percent >= 0 && percent <= 100 && Math.abs(weight - percent * WEIGHT_PER_PERCENT) < 1e-6) return weight;
-    throw new Error(`The share of "${variant}" is ${percent}. Give a percentage from 0 to 100, with at most three decimals.`);
+    throw new Error(
+      `The share of "${variant}" is ${percent}. Give a percentage from 0 to 100, with at most three decimals.`,
+    );
   });
   const total = weights.reduce((sum, weight) => sum + weight, 0);
-  if (total > TOTAL_WEIGHT) throw new Error(`The shares of a split add up to ${total / WEIGHT_PER_PERCENT}%. Lower them to 100 or less.`);
+  if (total > TOTAL_WEIGHT)
+    throw new Error(`The shares of a split add up to ${total / WEIGHT_PER_PERCENT}%. Lower them to 100 or less.`);
   return weights;
 }

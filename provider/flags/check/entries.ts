@@ -18,11 +18,18 @@ export function aboutFlag(key: string, report: Report): Report {
 export function listEntries(flags: Json, format: FlagDocument["format"], report: Report): FlagEntry[] {
   const place = child(undefined, "flags");
   if (flags === null) {
-    report("empty-flags", place, '"flags" has no value, so flagd would serve no flags from this set. Indent the flags under it, or write {} if none are meant.');
+    report(
+      "empty-flags",
+      place,
+      '"flags" has no value, so flagd would serve no flags from this set. Indent the flags under it, or write {} if none are meant.',
+    );
     return [];
   }
   if (typeof flags !== "object") {
-    const mend = format === "arguments" && typeof flags === "string" ? 'Give JSON or YAML text as "document".' : "Make it a map of keys to flags.";
+    const mend =
+      format === "arguments" && typeof flags === "string"
+        ? 'Give JSON or YAML text as "document".'
+        : "Make it a map of keys to flags.";
     report("wrong-type", place, `"flags" is ${kindOf(flags)}, which flagd cannot load. ${mend}`);
     return [];
   }
@@ -30,12 +37,23 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
   const entries: FlagEntry[] = [];
   const add = (key: Json | undefined, flag: Json, at: Place): void => {
     if (!isObject(flag)) {
-      const mend = format === "arguments" ? `For a fixed value, write { value: ${quote(flag)} }.` : "Give it state, variants and defaultVariant.";
-      report("wrong-type", at, `Flag ${quote(key ?? at.step)} is ${kindOf(flag)} instead of an object, which flagd cannot load. ${mend}`);
+      const mend =
+        format === "arguments"
+          ? `For a fixed value, write { value: ${quote(flag)} }.`
+          : "Give it state, variants and defaultVariant.";
+      report(
+        "wrong-type",
+        at,
+        `Flag ${quote(key ?? at.step)} is ${kindOf(flag)} instead of an object, which flagd cannot load. ${mend}`,
+      );
     } else if (key === undefined || key === null || key === "") {
       report("missing-flag-key", at, 'A flag has no key, so nobody can evaluate it. Give it one; in a list, as "key".');
     } else if (typeof key !== "string") {
-      report("wrong-type", child(at, "key"), `The key ${quote(key)} is not a string, ${DROPS_ALL}. Write it in quotes.`);
+      report(
+        "wrong-type",
+        child(at, "key"),
+        `The key ${quote(key)} is not a string, ${DROPS_ALL}. Write it in quotes.`,
+      );
     } else {
       const reportFlag = aboutFlag(key, report);
       const fields = checkFlagKeys(flag, at, reportFlag);
@@ -49,7 +67,11 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
   for (const key of Object.keys(flags)) {
     const flag = flags[key] as Json;
     if (key === "$evaluators") {
-      report("misspelt-field", child(place, key), '"$evaluators" is inside "flags", where flagd takes it for a flag. Move it beside "flags".');
+      report(
+        "misspelt-field",
+        child(place, key),
+        '"$evaluators" is inside "flags", where flagd takes it for a flag. Move it beside "flags".',
+      );
     } else {
       add(key, flag, child(place, key));
     }

@@ -14,7 +14,9 @@ interface Field {
 }
 
 const isRule = (value: Json): boolean =>
-  Array.isArray(value) ? value.some(isRule) : isObject(value) && Object.keys(value).some((key) => isOperator(key) || key === "$ref");
+  Array.isArray(value)
+    ? value.some(isRule)
+    : isObject(value) && Object.keys(value).some((key) => isOperator(key) || key === "$ref");
 
 const FLAG: Record<string, Field> = {
   state: { aliases: ["status"], fits: (value) => typeof value === "string" && /^(?:en|dis)abled$/i.test(value) },
@@ -52,7 +54,12 @@ function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field
  * Reports the slips among an object's keys. Go matches keys whatever their case, so flagd does read `DefaultVariant`;
  * the result has such keys under their right names.
  */
-function checkKeys(owner: JsonObject, fields: Record<string, Field>, place: Place | undefined, report: Report): JsonObject {
+function checkKeys(
+  owner: JsonObject,
+  fields: Record<string, Field>,
+  place: Place | undefined,
+  report: Report,
+): JsonObject {
   let result = owner;
   for (const key of Object.keys(owner)) {
     if (Object.hasOwn(fields, key) || key === "description" || key === "key") continue;
@@ -61,7 +68,11 @@ function checkKeys(owner: JsonObject, fields: Record<string, Field>, place: Plac
     const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);
     if (isRead) result = { ...result, [meant]: owner[key] as Json };
     const outcome = isRead ? "the flagd daemon reads but the operator and other readers drop" : "flagd ignores";
-    report("misspelt-field", child(place, key), `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?`);
+    report(
+      "misspelt-field",
+      child(place, key),
+      `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?`,
+    );
   }
   return result;
 }

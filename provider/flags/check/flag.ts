@@ -62,14 +62,24 @@ function checkState(state: Json | undefined, place: Place, format: FlagContext["
   } else if (typeof state === "string") {
     const meansOff = /^\s*(?:dis|off|false|no|inactive)/i.test(state);
     const mend = meansOff ? 'Did you mean "DISABLED"?' : chooseFrom(state, ["ENABLED", "DISABLED"]);
-    report("invalid-state", place, `has the state ${quote(state)}, which flagd does not know, so the flag stays on. ${mend}`);
+    report(
+      "invalid-state",
+      place,
+      `has the state ${quote(state)}, which flagd does not know, so the flag stays on. ${mend}`,
+    );
   } else {
     report("wrong-type", place, `has ${kindOf(state)} as its state, ${DROPS_ALL}. Write "ENABLED" or "DISABLED".`);
   }
   return "ENABLED";
 }
 
-function checkDefault(value: Json, variants: JsonObject, place: Place, format: FlagContext["format"], report: Report): string | null {
+function checkDefault(
+  value: Json,
+  variants: JsonObject,
+  place: Place,
+  format: FlagContext["format"],
+  report: Report,
+): string | null {
   if (value === null || value === "" || (typeof value === "string" && Object.hasOwn(variants, value))) return value;
   const names = Object.keys(variants);
   if (typeof value === "string") {
@@ -80,7 +90,11 @@ function checkDefault(value: Json, variants: JsonObject, place: Place, format: F
   const name = variantSpeltAs(value, names);
   if (name !== undefined && format !== "json") return name;
   const mend = name === undefined ? chooseFrom(quote(value), names) : `Write it in quotes: ${quote(name)}.`;
-  report("wrong-type", place, `has ${kindOf(value)}, ${quote(value)}, as its defaultVariant instead of a variant's name, ${DROPS_ALL}. ${mend}`);
+  report(
+    "wrong-type",
+    place,
+    `has ${kindOf(value)}, ${quote(value)}, as its defaultVariant instead of a variant's name, ${DROPS_ALL}. ${mend}`,
+  );
   return null;
 }
 

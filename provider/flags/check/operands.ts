@@ -79,7 +79,9 @@ const checkEquality: Check = (call, walker) => {
 };
 
 const checkOrder: Check = (call, walker) => {
-  const readsTime = call.operands.some((operand) => isObject(operand) && [operand.var].flat()[0] === "$flagd.timestamp");
+  const readsTime = call.operands.some(
+    (operand) => isObject(operand) && [operand.var].flat()[0] === "$flagd.timestamp",
+  );
   const needsNumbers = readsTime || call.outcomes.some((outcomes) => outcomes.every((one) => typeOf(one) === "number"));
   const wanted = readsTime ? "a number: $flagd.timestamp is in Unix seconds" : "numbers, or strings on both sides";
   call.operands.forEach((operand, index) => {
@@ -117,14 +119,15 @@ const checkIn: Check = (call, walker) => {
   const isFixed = collection.length > 0 && collection.every((member) => typeof member !== "object");
   if (typeof item === "string" && isFixed && !collection.includes(item)) reportForgottenVar(call, walker);
   collection.forEach((member, index) => {
-    if (!Array.isArray(member) || (member.length === 2 && member.every((end) => isNumeral(end) || isObject(end)))) return;
+    if (!Array.isArray(member) || (member.length === 2 && member.every((end) => isNumeral(end) || isObject(end))))
+      return;
     const message = `has a list inside the list of "in". flagd reads that as a range of numbers, so it fails or matches the wrong users. Flatten it, or join the lists with "merge".`;
     walker.report("invalid-operands", child(place, index), message);
   });
 };
 
 const checkAffix: Check = (call, walker) => {
-  for (const index of [0, 1]) expect(call, index, walker, "two strings; for several, join tests with \"or\"", isText);
+  for (const index of [0, 1]) expect(call, index, walker, 'two strings; for several, join tests with "or"', isText);
   const [text, affix] = call.operands;
   if (typeof text === "string" && typeof affix === "string" && !text.includes(affix)) reportForgottenVar(call, walker);
 };

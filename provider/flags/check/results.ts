@@ -26,13 +26,18 @@ export function checkResults(outcomes: Outcome[], variants: JsonObject, report: 
       report("unknown-variant", place, message);
     } else {
       const what = type === "literal" ? quote(value) : `a ${type}`;
-      report("unknown-variant", place, `has a rule that returns ${what}, which is not one of its variants, ${FAILS}. ${mendFor(value, names)}`);
+      report(
+        "unknown-variant",
+        place,
+        `has a rule that returns ${what}, which is not one of its variants, ${FAILS}. ${mendFor(value, names)}`,
+      );
     }
   }
 }
 
 function mendFor(value: Outcome["value"], names: string[]): string {
-  if (typeof value === "string" && value.trimStart().startsWith("{")) return "Write the rule as an object, not a string.";
+  if (typeof value === "string" && value.trimStart().startsWith("{"))
+    return "Write the rule as an object, not a string.";
   if (value === "null" || value === "") return "For the default variant, return null, without quotes.";
   return chooseFrom(typeof value === "string" ? value : quote(value), names);
 }

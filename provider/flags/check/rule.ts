@@ -119,7 +119,9 @@ export class RuleWalker implements Walker {
 
   private reportUnknown(key: string, operands: Json, place: Place): void {
     const meant = getOwn(MEANT, key.toLowerCase().replace(/[$_\s-]/g, "")) ?? closest(key, [...OPERATORS, "$ref"]);
-    const mend = meant ? `Did you mean ${quote(meant)}?` : "flagd has JsonLogic's operators, and starts_with, ends_with, sem_ver and fractional.";
+    const mend = meant
+      ? `Did you mean ${quote(meant)}?`
+      : "flagd has JsonLogic's operators, and starts_with, ends_with, sem_ver and fractional.";
     const message = `uses the unknown operator ${quote(key)}, so it fails with PARSE_ERROR for users who reach it. ${mend}`;
     this.report("unknown-operator", place, message);
     this.visit(operands, place);

@@ -35,7 +35,11 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
   const flagSetId = flagSetIdOf(metadata);
 
   const evaluatorsPlace = child(undefined, format === "arguments" ? "evaluators" : "$evaluators");
-  const evaluators = new Evaluators(objectField(root.$evaluators, evaluatorsPlace, reportDocument) ?? {}, evaluatorsPlace, report);
+  const evaluators = new Evaluators(
+    objectField(root.$evaluators, evaluatorsPlace, reportDocument) ?? {},
+    evaluatorsPlace,
+    report,
+  );
   try {
     // Both are inlined before any rule is walked, so that a runaway expansion is refused at once.
     const written = evaluators.inline(root.flags, child(undefined, "flags"), 1);
@@ -53,9 +57,18 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
     for (const { name, value: rule, place, isUsed } of shared) {
       const reportEvaluator = about(() => `Evaluator ${quote(name)}`, report);
       if (isEmptyEvaluator(rule)) {
-        reportEvaluator("empty-evaluator", place, `is ${quote(rule)}, which counts as empty, ${DROPS_ALL}. Give it a rule, or remove it.`);
+        reportEvaluator(
+          "empty-evaluator",
+          place,
+          `is ${quote(rule)}, which counts as empty, ${DROPS_ALL}. Give it a rule, or remove it.`,
+        );
       } else if (rule === null) {
-        reportEvaluator("empty-evaluator", place, "has no value, so it matches nobody. Give it a rule, or remove it.", "error");
+        reportEvaluator(
+          "empty-evaluator",
+          place,
+          "has no value, so it matches nobody. Give it a rule, or remove it.",
+          "error",
+        );
       } else if (!isUsed) {
         new RuleWalker(evaluators, reportEvaluator).visit(rule, place);
       }

@@ -13,7 +13,11 @@ export function checkSplit(operands: Json[], place: Place, walker: Walker): Outc
   const [first = null] = operands;
   const start = Array.isArray(first) ? 0 : 1;
   if (operands.length === start || operands.slice(start).some((bucket) => typeof bucket !== "object" || !bucket)) {
-    walker.report("invalid-split", place, `has a split that is not a list of [variant, weight] pairs, ${IGNORED}. ${FORM}`);
+    walker.report(
+      "invalid-split",
+      place,
+      `has a split that is not a list of [variant, weight] pairs, ${IGNORED}. ${FORM}`,
+    );
     return [{ place, type: "any" }];
   }
   if (start === 1) checkBucketing(first, child(place, 0), walker);

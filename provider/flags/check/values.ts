@@ -9,7 +9,11 @@ export const DROPS_ALL = "so flagd would drop every flag of the document while i
 export function objectField(value: Json | undefined, place: Place, report: Report): JsonObject | undefined {
   if (isObject(value)) return value;
   if (value === undefined || value === null) return undefined;
-  report("wrong-type", place, `has ${kindOf(value)} as ${quote(place.step)}, ${DROPS_ALL}. Make it an object of names and values.`);
+  report(
+    "wrong-type",
+    place,
+    `has ${kindOf(value)} as ${quote(place.step)}, ${DROPS_ALL}. Make it an object of names and values.`,
+  );
   return undefined;
 }
 
@@ -32,14 +36,19 @@ export function checkVariants(variants: JsonObject, place: Place, report: Report
     }
   }
   if (first !== undefined && !isMixed && Array.isArray(variants[first])) {
-    const message = 'has lists as variants, which flagd serves over OFREP only: RPC clients get TYPE_MISMATCH. Wrap each in an object, as in {"items": [...]}.';
+    const message =
+      'has lists as variants, which flagd serves over OFREP only: RPC clients get TYPE_MISMATCH. Wrap each in an object, as in {"items": [...]}.';
     report("list-variant", place, message);
   }
 }
 
 function checkNumbers(value: Json, place: Place, report: Report): void {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    report("unsafe-number", place, `has a number beyond 2^53, which flagd serves rounded, as ${value}. Write it as a string.`);
+    report(
+      "unsafe-number",
+      place,
+      `has a number beyond 2^53, which flagd serves rounded, as ${value}. Write it as a string.`,
+    );
   } else if (Array.isArray(value)) {
     value.forEach((item, index) => checkNumbers(item, child(place, index), report));
   } else if (isObject(value)) {
@@ -53,8 +62,13 @@ export function checkMetadata(metadata: JsonObject, place: Place, report: Report
     const at = child(place, key);
     if (key === "flagSetId") {
       if (typeof value === "string" && value !== "") continue;
-      const outcome = value === "" ? "flagd drops the flags that have it" : "flagd ignores it and selectors find nothing";
-      report("invalid-flag-set-id", at, `has the flagSetId ${quote(value)}, so ${outcome}. Give it a name, as a string, or remove it.`);
+      const outcome =
+        value === "" ? "flagd drops the flags that have it" : "flagd ignores it and selectors find nothing";
+      report(
+        "invalid-flag-set-id",
+        at,
+        `has the flagSetId ${quote(value)}, so ${outcome}. Give it a name, as a string, or remove it.`,
+      );
     } else if (typeof value === "object") {
       const message = `has ${kindOf(value)} as the metadata ${quote(key)}. flagd loads it, but OpenFeature clients take only strings, numbers and booleans. Flatten it.`;
       report("invalid-metadata", at, message);

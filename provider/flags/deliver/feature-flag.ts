@@ -26,7 +26,11 @@ export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): Jso
     setOwn(specs, flag.key, toSpec(flag, reportFlag));
   }
   if (Object.keys(metadata).length === 0) return { flags: specs };
-  checkSurvives(metadata, child(undefined, "metadata"), about(() => "The set", report));
+  checkSurvives(
+    metadata,
+    child(undefined, "metadata"),
+    about(() => "The set", report),
+  );
   return { flags: specs, metadata };
 }
 
@@ -41,7 +45,8 @@ function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject 
     spec.targeting = forWebhook(rule, placeOfField(entry, "targeting"), report);
   }
   for (const [field, value] of Object.entries(spec)) checkSurvives(value, placeOfField(entry, field), report);
-  if (Object.values(variants).some(Array.isArray)) reportWebhook("lists as variants", placeOfField(entry, "variants"), report);
+  if (Object.values(variants).some(Array.isArray))
+    reportWebhook("lists as variants", placeOfField(entry, "variants"), report);
   if (metadata && Object.values(metadata).some((value) => typeof value === "object")) {
     reportWebhook("nested metadata", placeOfField(entry, "metadata"), report);
   }

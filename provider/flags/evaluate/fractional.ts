@@ -15,8 +15,12 @@ type Bucketing = { bytes: Buffer; buckets: Json[] } | undefined;
 export function fractional(operands: Json, data: Json, flagdVersion: string): Json {
   const version = parseFlagdVersion(flagdVersion);
   if (!version || !isAtLeast(version, "0.15.0")) {
-    const cause = version ? "flagd before v0.15.0 assigns users in a way that is not reproduced here" : "that is not a version, and flagd reassigned users at v0.15.0 and v0.18.0";
-    throw new UnpredictableSplit(`reaches a percentage split, whose side cannot be predicted for flagd ${quote(flagdVersion)}: ${cause}.`);
+    const cause = version
+      ? "flagd before v0.15.0 assigns users in a way that is not reproduced here"
+      : "that is not a version, and flagd reassigned users at v0.15.0 and v0.18.0";
+    throw new UnpredictableSplit(
+      `reaches a percentage split, whose side cannot be predicted for flagd ${quote(flagdVersion)}: ${cause}.`,
+    );
   }
   if (!Array.isArray(operands) || operands.length === 0 || !isObject(data)) return null;
   const bucketing = isAtLeast(version, "0.18.0") ? bucketOnCbor(operands, data) : bucketOnText(operands, data);

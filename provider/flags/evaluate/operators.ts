@@ -5,7 +5,18 @@
 import { getOwn, isObject, type Json } from "../json";
 import type { Operator } from "../vocabulary";
 import { semVer } from "./sem-ver";
-import { fail, identical, isLess, isTruthy, looselyEqual, parseGoFloat, toList, toNumber, toText, trimSpace } from "./values";
+import {
+  fail,
+  identical,
+  isLess,
+  isTruthy,
+  looselyEqual,
+  parseGoFloat,
+  toList,
+  toNumber,
+  toText,
+  trimSpace,
+} from "./values";
 
 /** `operands` is as the rule has it: usually a list, but possibly one bare value. */
 type Eager = (operands: Json, data: Json) => Json;
@@ -49,12 +60,14 @@ function truthy(operands: Json): boolean {
 
 /** Folds a list of numbers; anything else gives `otherwise`. */
 function fold(step: (a: number, b: number) => number, otherwise: Json): Eager {
-  return (operands) => (Array.isArray(operands) && operands.length > 0 ? operands.map(toNumber).reduce(step) : otherwise);
+  return (operands) =>
+    Array.isArray(operands) && operands.length > 0 ? operands.map(toNumber).reduce(step) : otherwise;
 }
 
 function isIn(operands: Json): boolean {
   const [item = fail("operands are missing"), collection] = toList(operands);
-  if (typeof collection === "string") return collection.includes(typeof item === "string" ? item : fail("a string is expected"));
+  if (typeof collection === "string")
+    return collection.includes(typeof item === "string" ? item : fail("a string is expected"));
   if (!Array.isArray(collection)) return false;
   return collection.some((member) => {
     if (!Array.isArray(member)) return typeof item === "number" ? toNumber(member) === item : identical(member, item);
@@ -114,7 +127,8 @@ const subtract = fold((a, b) => a - b, 0);
 
 export const EAGER_OPERATORS = {
   var: lookUp,
-  missing: (names, data) => (typeof names === "string" ? [names] : toList(names)).filter((name) => lookUp(name, data) === null),
+  missing: (names, data) =>
+    (typeof names === "string" ? [names] : toList(names)).filter((name) => lookUp(name, data) === null),
   missing_some: missingSome,
   "!": (operands) => !truthy(operands),
   "!!": truthy,
@@ -129,7 +143,8 @@ export const EAGER_OPERATORS = {
   max: fold((a, b) => (b > a ? b : a), null),
   min: fold((a, b) => (b < a ? b : a), null),
   "+": (operands) => (Array.isArray(operands) ? operands.map(toNumber).reduce((a, b) => a + b, 0) : toNumber(operands)),
-  "-": (operands, data) => (Array.isArray(operands) && operands.length === 1 ? -toNumber(operands[0]) : subtract(operands, data)),
+  "-": (operands, data) =>
+    Array.isArray(operands) && operands.length === 1 ? -toNumber(operands[0]) : subtract(operands, data),
   "*": fold((a, b) => a * b, 1),
   "/": fold((a, b) => a / b, 0),
   "%": (operands) => toNumber(toList(operands)[0]) % toNumber(toList(operands)[1]),

@@ -48,7 +48,9 @@ export function semVer(operands: Json): boolean | null {
 
 function compare(a: Version, b: Version): number {
   const isReleased = (version: Version): number => Number(version.prerelease.length === 0);
-  return compareParts(a.release, b.release) || isReleased(a) - isReleased(b) || compareParts(a.prerelease, b.prerelease);
+  return (
+    compareParts(a.release, b.release) || isReleased(a) - isReleased(b) || compareParts(a.prerelease, b.prerelease)
+  );
 }
 
 function compareParts(a: string[], b: string[]): number {

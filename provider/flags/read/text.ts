@@ -44,7 +44,8 @@ export function readBytes(file: string): Buffer {
 }
 
 function explain(error: NodeJS.ErrnoException, path: string): string {
-  if (error.code === "ENOENT") return `There is no such file: ${path}. A relative path starts at the working directory.`;
+  if (error.code === "ENOENT")
+    return `There is no such file: ${path}. A relative path starts at the working directory.`;
   if (error.code === "EISDIR") return `${path} is a directory. Name a file in it.`;
   return `The file cannot be read: ${error.message}.`;
 }

@@ -1,0 +1,49 @@
+/** What the commands share. Results go to standard output, diagnostics to standard error. */
+import { parseArgs, type ParseArgsConfig } from "node:util";
+import { closest, formatFinding, type DocumentInput, type Finding } from "../flags";
+import { MAX_INPUT_BYTES } from "../flags/limits";
+
+export const EXIT_OK = 0;
+export const EXIT_BAD_INPUT = 1;
+export const EXIT_BAD_CALL = 2;
+
+/** A wrong call. `main` prints it with the command's usage, and exits with 2. */
+export class UsageError extends Error {}
+
+type Options = NonNullable<ParseArgsConfig["options"]>;
+type Call<T extends Options> = ReturnType<typeof parseArgs<{ options: T; allowPositionals: true }>>;
+
+/** Parses a command's options and positional arguments; throws UsageError. */
+export function parseCall<T extends Options>(argv: string[], options: T): Call<T> {
+  try {
+    return parseArgs({ args: argv, options, allowPositionals: true });
+  } catch (error) {
+    const { message } = error as Error;
+    const unknown = /^Unknown option '(.*?)'/.exec(message)?.[1];
+    if (unknown === undefined) throw new UsageError(message);
+    const meant = closest(unknown.replace(/^-+/, ""), Object.keys(options));
+    throw new UsageError(`There is no option ${unknown}.${meant ? ` Did you mean --${meant}?` : ""}`);
+  }
+}
+
+/** What `readDocuments` needs for a FILE argument, where `-` is standard input. */
+export async function inputOf(file: string): Promise<DocumentInput> {
+  if (file !== "-") return { file };
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    // The reader refuses what is over the limit, so there is no need to wait for the rest.
+    if ((size += chunk.length) > MAX_INPUT_BYTES) break;
+  }
+  return { bytes: Buffer.concat(chunks), file: "<stdin>" };
+}
+
+/** One line for each finding, on standard error unless another stream is given. */
+export function printFindings(findings: readonly Finding[], stream: NodeJS.WritableStream = process.stderr): void {
+  if (findings.length > 0) stream.write(findings.map((each) => `${each.severity}: ${formatFinding(each)}\n`).join(""));
+}
+
+export function hasErrors(findings: readonly Finding[]): boolean {
+  return findings.some(({ severity }) => severity === "error");
+}

@@ -1,0 +1,104 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DEFAULT_FLAGD_VERSION, closest } from "../flags";
+import { EXIT_BAD_CALL, EXIT_OK, UsageError } from "./command";
+
+interface Command {
+  usage: string;
+  summary: string;
+  /** The rest of the command's own help. */
+  details: string[];
+}
+
+/** Each is a module of the same name, loaded only when it is called, so that `check` loads nothing of Pulumi. */
+const COMMANDS: Record<string, Command> = {
+  render: {
+    usage: "render FILE",
+    summary: "Print the manifests of a FlagdDeployment, with no engine or cluster.",
+    details: ["FILE is YAML or JSON: FlagdDeployment arguments, with a name."],
+  },
+  check: {
+    usage: "check FILE... [--format text|json]",
+    summary: "Check flag documents for what would break in production.",
+    details: [
+      "FILE is flagd's JSON or YAML, or FeatureFlag manifests; other manifests are skipped.",
+      "--format json  print a list of {severity, code, message, path, file, line}",
+    ],
+  },
+  eval: {
+    usage: "eval FILE FLAG [--context JSON] [--flagd-version V]",
+    summary: "Print {variant, value, reason} as flagd would answer.",
+    details: [
+      `--context JSON     the evaluation context, such as '{"targetingKey": "user-1"}'`,
+      `--flagd-version V  the release whose splits to follow (default ${DEFAULT_FLAGD_VERSION})`,
+    ],
+  },
+  convert: {
+    usage: "convert FILE... [--language typescript|yaml|args] [--adopt]",
+    summary: "Turn the OpenFeature Operator's manifests into a Pulumi program.",
+    details: [
+      "--language L  typescript (default), yaml, or args: what render reads",
+      "--adopt       take over the objects that the operator made",
+    ],
+  },
+};
+
+const HELP = `Usage: pulumi-flagd COMMAND [ARGUMENTS]
+
+${Object.values(COMMANDS)
+  .map(({ usage, summary }) => `  ${usage}\n      ${summary}\n`)
+  .join("")}
+  --help, COMMAND --help, --version
+
+A FILE of - is standard input. Exit status: 0, warnings included; 1 for errors in the input; 2 for a wrong call.
+`;
+
+async function main([name, ...argv]: string[]): Promise<number> {
+  if (name === "--help" || name === "-h" || name === "help") return print(HELP);
+  if (name === "--version" || name === "-v") return print(`${packageVersion()}\n`);
+  if (name === undefined) return refuse("Name a command.", HELP);
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) {
+    const meant = closest(name, Object.keys(COMMANDS));
+    return refuse(`There is no command "${name}".${meant ? ` Did you mean "${meant}"?` : ""}`, HELP);
+  }
+
+  const usage = `Usage: pulumi-flagd ${command.usage}\n`;
+  const options = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  if (options.includes("--help") || options.includes("-h")) {
+    return print(`${usage}\n${command.summary}\n\n${command.details.join("\n")}\n`);
+  }
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- see COMMANDS
+  const { run } = require(`./${name}`) as { run: (argv: string[]) => number | Promise<number> };
+  try {
+    return await run(argv);
+  } catch (error) {
+    const isWrongCall =
+      error instanceof UsageError || (error as NodeJS.ErrnoException).code?.startsWith("ERR_PARSE_ARGS");
+    if (isWrongCall) return refuse((error as Error).message, usage);
+    throw error;
+  }
+}
+
+function packageVersion(): string {
+  return (JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string }).version;
+}
+
+function print(text: string): number {
+  process.stdout.write(text);
+  return EXIT_OK;
+}
+
+function refuse(message: string, usage: string): number {
+  process.stderr.write(`error: ${message}\n\n${usage}`);
+  return EXIT_BAD_CALL;
+}
+
+// A reader such as `head` may close the pipe early, which is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+// Setting exitCode, unlike process.exit, lets a large result drain into a pipe.
+void main(process.argv.slice(2)).then((status) => (process.exitCode = status));
