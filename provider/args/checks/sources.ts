@@ -1,0 +1,152 @@
+import type { CheckedFlagSet } from "../flag-sets";
+import { configMapFile, flagSetObjectName } from "../layout";
+import type { Place } from "../place";
+import type { DeploymentArguments, Source } from "../settings";
+import { peek, type Value } from "../values";
+import { checkDnsLabel, checkObjectName, checkRange, type TextPlace } from "./names";
+import { checkHeaderNames, checkUrl, hasCredentials } from "./urls";
+import type { VersionGate } from "./version";
+
+type Arguments = Place<DeploymentArguments>;
+
+const KINDS = ["configMap", "featureFlag", "http", "grpc", "bucket"] as const;
+const BUCKETS_SINCE: Record<string, string> = { "gs://": "v0.11.2", "azblob://": "v0.11.4", "s3://": "v0.11.5" };
+const LONGEST_INTERVAL = 86400;
+
+export function checkSources(args: Arguments, sets: CheckedFlagSet[], needs: VersionGate): void {
+  const sources = args.at("sources").items();
+  for (const source of sources.filter(({ unknown }) => !unknown)) {
+    const kinds = KINDS.filter((kind) => source.at(kind).given);
+    if (kinds.length !== 1) {
+      const named = kinds.length === 0 ? "no kind" : kinds.join(" and ");
+      source.error(`The source names ${named}. Give exactly one of ${KINDS.join(", ")}.`);
+    }
+    checkConfigMap(source.at("configMap"));
+    checkObjectName(source.at("featureFlag").at("name"));
+    checkDnsLabel(source.at("featureFlag").at("namespace"));
+    checkHttp(source.at("http"), needs);
+    checkGrpc(source.at("grpc"));
+    checkBucket(source.at("bucket"), args, needs);
+  }
+  const secondGrpc = sources.filter((source) => source.at("grpc").given)[1];
+  if (secondGrpc) needs(secondGrpc, "v0.16.1", "A second gRPC source");
+  checkMountable(args, args.at("namespace").raw);
+  checkIdentities(args, sets);
+}
+
+/** The namespaces that arguments state for ConfigMaps which the pods mount. */
+export function mountedNamespaces(args: Arguments): TextPlace[] {
+  const sources = args.at("sources").items();
+  const sets = args.at("flagSets").items();
+  return [
+    ...sources.map((source) => source.at("configMap").at("namespace")),
+    ...sets.filter((set) => set.at("delivery").value !== "live").map((set) => set.at("namespace")),
+  ].filter((namespace) => namespace.given);
+}
+
+export function checkMountable(args: Arguments, podNamespace: Value<string> | undefined): void {
+  const own = peek(podNamespace);
+  for (const namespace of own === undefined ? [] : mountedNamespaces(args)) {
+    namespace.require(
+      (value) => value === own,
+      "is not the deployment's namespace, and pods cannot mount a ConfigMap from another. " +
+        'Move it, or deliver those flags with delivery: "live" and a featureFlag source.',
+    );
+  }
+}
+
+function checkConfigMap(configMap: Place<Source["configMap"]>): void {
+  checkObjectName(configMap.at("name"));
+  configMap
+    .at("key")
+    .require(
+      (key) => /^(?!\.\.)[-.\w]+\.(json|ya?ml)$/i.test(key),
+      "is not a key that flagd can read. Use letters, digits, -, _ and ., and end it in .json, .yaml or .yml.",
+    );
+}
+
+function checkHttp(http: Place<Source["http"]>, needs: VersionGate): void {
+  const schemes = ["https://", "http://"];
+  checkUrl(http.at("url"), schemes, "Move them to authHeader, headers, authSecretRef or oauth.");
+  checkUrl(http.at("oauth").at("tokenUrl"), schemes, "Move them to clientId and clientSecret.");
+  if (http.at("url").secret) {
+    http.at("url").warn("flagd logs this secret URL and sends it to sync clients. Move the secret to authHeader.");
+  }
+  checkRange(http.at("intervalSeconds"), 1, LONGEST_INTERVAL);
+  checkObjectName(http.at("authSecretRef").at("name"));
+  checkHeaderNames(http.at("headers"));
+
+  const headers = http.at("headers").entries();
+  const ways: string[] = (["authHeader", "authSecretRef", "oauth"] as const).filter((way) => http.at(way).given);
+  if (headers.some(([name]) => name.toLowerCase() === "authorization")) ways.push("headers.Authorization");
+  if (ways.length > 1) http.error(`${ways.join(" and ")} each set the Authorization header. Keep one.`);
+  for (const header of [http.at("authHeader"), ...headers.map(([, value]) => value)]) {
+    if (/[\r\n]/.test(header.value ?? "")) header.error("A header cannot hold a line break. Trim the value.");
+  }
+  needs(http.at("oauth"), "v0.13.0");
+  if (headers.length > 0) needs(http.at("headers"), "v0.15.6");
+}
+
+function checkGrpc(grpc: Place<Source["grpc"]>): void {
+  const target = grpc.at("target");
+  if (hasCredentials(target.value)) {
+    target.error("The target holds credentials, and flagd logs it. Give host:port alone.");
+  } else {
+    target.require(
+      (text) => /^\S+$/.test(text) && !/^(grpcs?|https?):\/\//.test(text),
+      "is not a gRPC target. Give host:port with no scheme, and tls: true for TLS.",
+    );
+  }
+  if (grpc.at("certPath").given && grpc.at("tls").value !== true && !grpc.at("tls").unknown) {
+    grpc.at("certPath").error("flagd does not start with a certificate but no TLS. Set tls: true.");
+  }
+}
+
+function checkBucket(bucket: Place<Source["bucket"]>, args: Arguments, needs: VersionGate): void {
+  const url = bucket.at("url");
+  checkUrl(url, Object.keys(BUCKETS_SINCE), "Use workload identity, or env with valueFrom.");
+  checkRange(bucket.at("intervalSeconds"), 1, LONGEST_INTERVAL);
+  const [scheme, since] = Object.entries(BUCKETS_SINCE).find(([prefix]) => url.value?.startsWith(prefix)) ?? [];
+  if (url.value === undefined || !since) return;
+  if (!/:\/\/[^/?]+\/[^?]/.test(url.value)) url.error("The URL names no object. Write it as bucket/flags.json.");
+  if (url.value.includes("?")) needs(url, "v0.15.7", "A query in a bucket's URL");
+  else needs(url, since, "This kind of bucket");
+
+  const names = args
+    .at("env")
+    .items()
+    .map((variable) => variable.at("name"));
+  const mayHaveAccount =
+    args.at("env").unknown ||
+    args.at("envFrom").given ||
+    names.some((name) => name.unknown || name.value === "AZURE_STORAGE_ACCOUNT");
+  if (scheme === "azblob://" && !mayHaveAccount) {
+    url.error("flagd does not start without the storage account's name. Add AZURE_STORAGE_ACCOUNT to env.");
+  }
+}
+
+/** flagd tells sources apart by URI alone. */
+function checkIdentities(args: Arguments, sets: CheckedFlagSet[]): void {
+  const resource = (namespace: Value<string> | undefined, name: string): string | undefined => {
+    const known = peek(namespace ?? args.at("namespace").raw ?? "");
+    return known === undefined ? undefined : `${known}/${name}`;
+  };
+  const owners = new Map<string | undefined, string>();
+  for (const set of sets.filter(({ delivery, name }) => delivery === "live" && typeof name === "string")) {
+    owners.set(resource(set.namespace, flagSetObjectName(args.at("name").value ?? "", set.name)), set.path);
+  }
+  for (const source of args.at("sources").items()) {
+    const configMap = source.at("configMap");
+    const [mounted, read] = [configMap.at("name").value, source.at("featureFlag").at("name").value];
+    const uri =
+      (mounted && !configMap.at("key").unknown ? configMapFile(mounted, configMap.at("key").value) : undefined) ??
+      (read && resource(source.at("featureFlag").at("namespace").raw, read)) ??
+      source.at("http").at("url").value ??
+      source.at("grpc").at("target").value ??
+      source.at("bucket").at("url").value;
+    if (uri === undefined) continue;
+    const earlier = owners.get(uri);
+    if (earlier) source.error(`${earlier} has the same URI, and the two would wipe each other's flags. Remove one.`);
+    else owners.set(uri, source.path);
+  }
+}

@@ -1,0 +1,30 @@
+import type { TextMap } from "../metadata";
+import type { Place } from "../place";
+import type { Value } from "../values";
+import type { TextPlace } from "./names";
+
+const CREDENTIAL_PARAMETER =
+  /[?&]((access|private|auth|api|id)[-_]?)?token=|[?&](api[-_]?key|password|(client_)?secret|sig|(x-amz-|x-goog-)?signature)=/i;
+
+export function hasCredentials(url: string | undefined): boolean {
+  return url !== undefined && (/^([^/?#]*\/\/)?[^/?#]*@/.test(url) || CREDENTIAL_PARAMETER.test(url));
+}
+
+/** The URL is never quoted: a faulty one may still hold a credential. */
+export function checkUrl(url: TextPlace, schemes: string[], credentialsRemedy: string): void {
+  const text = url.value;
+  if (text === undefined) return;
+  if (hasCredentials(text)) {
+    url.error(`The URL holds credentials, and flagd logs it and sends it to sync clients. ${credentialsRemedy}`);
+  } else if (!schemes.some((scheme) => text.startsWith(scheme)) || /\s/.test(text) || !URL.canParse(text)) {
+    url.error(`This is not a URL that flagd can fetch. Start it with ${schemes.join(" or ")}, and use no spaces.`);
+  }
+}
+
+export function checkHeaderNames(headers: Place<Value<TextMap> | undefined>): void {
+  for (const [name, header] of headers.entries()) {
+    if (!/^[-!#$%&'*+.^`|~\w]+$/.test(name)) {
+      header.error("This is not the name of an HTTP header. Use letters, digits and hyphens.");
+    }
+  }
+}

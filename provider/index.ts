@@ -1,0 +1,7 @@
+export type * from "./args/types";
+export { FeatureFlagCrd } from "./components/feature-flag-crd";
+export { FlagSet } from "./components/flag-set";
+export { FlagdDeployment } from "./components/flagd-deployment";
+export { FlagdError } from "./components/flagd-error";
+export type { Finding } from "./flags";
+export * from "./flags/builders";
