@@ -1,0 +1,69 @@
+import { stringify } from "yaml";
+import { checkDeployment } from "../args/check";
+import { InvalidArguments } from "../args/invalid-arguments";
+import { isRecord } from "../args/values";
+import { type Finding, readDocuments, type SourceDocument } from "../flags";
+import type { Manifest } from "../manifests/child";
+import { renderManifests } from "../manifests/render";
+import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, printFindings, UsageError } from "./command";
+
+/** kubectl reads YAML 1.1, where a bare `on` or `no` is a boolean. */
+const YAML_OPTIONS = { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 } as const;
+
+export async function run(argv: string[]): Promise<number> {
+  const [file, ...others] = parseCall(argv, {}).positionals;
+  if (file === undefined || others.length > 0) throw new UsageError("Name one FILE, or - for standard input.");
+  const input = await inputOf(file);
+  const { documents, findings } = readDocuments(input);
+  if (documents.length === 0 && findings.length === 0) {
+    findings.push({ ...refusal("", "The input is empty. Give FlagdDeployment arguments."), file: input.file });
+  }
+
+  const manifests: Manifest[] = [];
+  for (const document of documents) {
+    const rendered = await renderDocument(document.value);
+    manifests.push(...rendered.manifests);
+    for (const finding of rendered.findings) findings.push(located(finding, document, input.file));
+  }
+  printFindings(findings);
+  if (hasErrors(findings)) return EXIT_BAD_INPUT;
+  process.stdout.write(manifests.map((manifest) => stringify(manifest, YAML_OPTIONS)).join("---\n"));
+  return EXIT_OK;
+}
+
+async function renderDocument(args: unknown): Promise<{ manifests: Manifest[]; findings: Finding[] }> {
+  if (isRecord(args) && "apiVersion" in args && "kind" in args) {
+    const message = "This is a Kubernetes manifest, not arguments. Pass it through `convert --language args` first.";
+    return { manifests: [], findings: [refusal("kind", message)] };
+  }
+  const { findings, value } = checkDeployment({ resourceName: "unnamed", args, defaults: {} });
+  if (isRecord(args) && (args.name ?? undefined) === undefined) {
+    findings.unshift(refusal("name", "The objects need a name. Add one, such as name: feature-flags."));
+  }
+  if (value.featureFlagSource !== undefined) {
+    const message = "render has no cluster to read this from. Give flags or sources, which `convert` can write for you.";
+    findings.push(refusal("featureFlagSource", message));
+  }
+  try {
+    return { manifests: hasErrors(findings) ? [] : await renderManifests(value), findings };
+  } catch (error) {
+    if (!(error instanceof InvalidArguments)) throw error;
+    return { manifests: [], findings: [...findings, ...error.findings] };
+  }
+}
+
+function refusal(path: string, message: string): Finding {
+  return { severity: "error", code: "invalid-argument", path, message };
+}
+
+/** A finding in a flag file keeps its own place. */
+function located(finding: Finding, document: SourceDocument, file: string | undefined): Finding {
+  if (finding.file !== undefined) return finding;
+  const steps = [...finding.path.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g)].map(([step, bracketed]) =>
+    bracketed ? (JSON.parse(bracketed) as string | number) : step,
+  );
+  // A line inside a `document` counts from that argument's own.
+  const offset = finding.line !== undefined && document.isBlock(steps.slice(0, 3)) ? finding.line : 0;
+  const line = document.lineOf(steps);
+  return { ...finding, file, line: line === undefined ? undefined : line + offset };
+}
