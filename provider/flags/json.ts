@@ -27,12 +27,24 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
 
 /** Compact JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: Json): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (typeof value !== "object" || value === null || isCanonical(value)) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   const members = Object.keys(value)
     .sort()
     .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key] as Json)}`);
   return `{${members.join(",")}}`;
+}
+
+/** Whether every key is in order already, as in any rule, so that the much quicker native writer will do. */
+function isCanonical(value: Json): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  if (Array.isArray(value)) return value.every(isCanonical);
+  let previous = "";
+  for (const key in value) {
+    if (key < previous || !isCanonical(value[key] as Json)) return false;
+    previous = key;
+  }
+  return true;
 }
 
 /** The kind of a value in a message: "a list", "text". */

@@ -10,5 +10,5 @@ export const MAX_DELIVERED_BYTES = MIB;
 export const MAX_DEPTH = 100;
 
 export function formatSize(bytes: number): string {
-  return `${(bytes / MIB).toFixed(2)} MiB (${bytes.toLocaleString("en-US")} bytes)`;
+  return `${(bytes / MIB).toFixed(2)} MiB (${bytes} bytes)`;
 }

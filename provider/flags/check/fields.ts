@@ -1,10 +1,11 @@
 /** Finds the extra keys that were meant as one of flagd's. Others, such as `description` or `owner`, are welcome. */
-import { getOwn, isObject, type Json, type JsonObject } from "../json";
+import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../json";
 import { child, type Place, type Report } from "../model";
 import { isAnchored } from "../read/anchored";
 import { editsBetween } from "../suggest";
 import { isOperator } from "../vocabulary";
 import { quote } from "../wording";
+import { DROPS_ALL } from "./values";
 
 interface Field {
   /** Other products' names for it, in lower case and without punctuation. */
@@ -87,6 +88,12 @@ export function checkFlagKeys(flag: JsonObject, place: Place, report: Report): J
     const key = flag.enabled === false ? "enabled" : "disabled";
     const message = `has the field ${quote(key)}, which flagd ignores, so the flag stays on. Set "state" to "DISABLED".`;
     report("misspelt-field", child(place, key), message);
+  }
+  for (const key of Object.keys(flag)) {
+    const value = flag[key] as Json;
+    if (typeof value === "string" || value === null || !/^(?:source|key)$/i.test(key)) continue;
+    const message = `has ${kindOf(value)} as ${quote(key)}, a field that flagd reads as a string, ${DROPS_ALL}. Rename it, or make it a string.`;
+    report("wrong-type", child(place, key), message);
   }
   return checkKeys(flag, FLAG, place, report);
 }

@@ -46,6 +46,7 @@ export function describe(outcome: Outcome): string {
 
 /** Reports a condition that cannot be false because it gives names where booleans belong. */
 export function checkCondition(outcomes: Outcome[], place: Place, walker: Walker, isOperand = false): void {
+  if (outcomes.length === 1 && outcomes[0]?.type === "boolean") return;
   const splits = new Set<Place>();
   for (const { truthySplit } of outcomes) if (truthySplit) splits.add(truthySplit);
   for (const split of splits) {

@@ -67,16 +67,16 @@ export class RuleWalker implements Walker {
     if (operator === "and" || operator === "or") return this.junction(operator, outcomes, places);
     checkOperands({ operator, operands, outcomes, places, place, isList }, this);
     const result: Outcome = { place, type: SIGNATURES[operator].result };
-    return operator === "var" ? [result, ...(outcomes[1] ?? [])] : [result];
+    return operator === "var" && outcomes[1] ? [result, ...outcomes[1]] : [result];
   }
 
   private branches(operands: Outcome[][], places: Place[], place: Place): Outcome[] {
-    const results: Outcome[][] = operands.length % 2 === 0 ? [[literal(null, place)]] : [];
+    const results = operands.length % 2 === 0 ? [literal(null, place)] : [];
     operands.forEach((outcomes, index) => {
-      if (index % 2 === 1 || index === operands.length - 1) results.push(outcomes);
+      if (index % 2 === 1 || index === operands.length - 1) for (const outcome of outcomes) results.push(outcome);
       else checkCondition(outcomes, places[index] as Place, this);
     });
-    return results.flat();
+    return results;
   }
 
   /** `and` gives its first false operand and `or` its first true one; either gives its last otherwise. */

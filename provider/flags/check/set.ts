@@ -73,7 +73,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
         new RuleWalker(evaluators, reportEvaluator).visit(rule, place);
       }
     }
-    return { flags: withoutDuplicates(flags, report), metadata, flagSetId };
+    return { flags: Array.isArray(written) ? withoutDuplicates(flags, report) : flags, metadata, flagSetId };
   } catch (error) {
     if (error instanceof LimitReached) return undefined;
     throw error;

@@ -18,7 +18,7 @@ const pair: Signature = { min: 2, max: 2, result: "boolean" };
 const between: Signature = { min: 2, max: 3, result: "boolean" };
 const negation: Signature = { min: 1, max: 1, result: "boolean", bare: "operand" };
 const logic: Signature = { min: 1, max: Infinity, result: "any" };
-const arithmetic: Signature = { min: 1, max: Infinity, result: "number", bare: "rule" };
+const arithmetic: Signature = { min: 1, max: Infinity, result: "number" };
 const quantifier: Signature = { ...pair, iterates: true };
 
 export const SIGNATURES: Record<Operator, Signature> = {
@@ -39,11 +39,11 @@ export const SIGNATURES: Record<Operator, Signature> = {
   "<=": between,
   ">": between,
   ">=": between,
-  max: arithmetic,
-  min: arithmetic,
+  max: { ...arithmetic, bare: "rule" },
+  min: { ...arithmetic, bare: "rule" },
   "+": { ...arithmetic, bare: "operand" },
   "-": arithmetic,
-  "*": arithmetic,
+  "*": { ...arithmetic, bare: "rule" },
   "/": { ...arithmetic, min: 2 },
   "%": { ...pair, result: "number" },
   abs: { ...negation, result: "number" },

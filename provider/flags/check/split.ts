@@ -22,21 +22,21 @@ export function checkSplit(operands: Json[], place: Place, walker: Walker): Outc
   }
   if (start === 1) checkBucketing(first, child(place, 0), walker);
 
-  const sides: Outcome[][] = [];
+  const sides: Outcome[] = [];
   let total = 0;
   let isComputed = false;
   for (let index = start; index < operands.length; index++) {
     const bucket = operands[index] as Json;
     const at = walker.placeOf(bucket, child(place, index));
     if (Array.isArray(bucket) && (bucket.length === 1 || bucket.length === 2)) {
-      sides.push(checkSide(bucket[0] as Json, child(at, 0), walker));
+      for (const side of checkSide(bucket[0] as Json, child(at, 0), walker)) sides.push(side);
       const weight = checkWeight(bucket[1] ?? 1, child(at, 1), walker);
       if (weight === undefined) isComputed = true;
       else total += weight;
     } else {
       const message = `has ${quote(bucket)} where a split needs one [variant, weight] pair, so flagd ignores it or the whole split. Only the first item may be the value to bucket on. ${FORM}`;
       walker.report("invalid-split", at, message);
-      sides.push([{ place: at, type: "any" }]);
+      sides.push({ place: at, type: "any" });
       isComputed = true;
     }
   }
@@ -48,9 +48,9 @@ export function checkSplit(operands: Json[], place: Place, walker: Walker): Outc
     walker.report("zero-weights", place, `has a split whose weights are all 0, ${IGNORED}. Give one side a weight.`);
   }
 
-  const outcomes = sides.flat();
-  const isAlwaysTruthy = !outcomes.some(mayBeFalsy) && outcomes.some(({ value }) => value !== true);
-  return isAlwaysTruthy ? outcomes.map((outcome) => ({ ...outcome, truthySplit: place })) : outcomes;
+  const isAlwaysTruthy = !sides.some(mayBeFalsy) && sides.some(({ value }) => value !== true);
+  if (isAlwaysTruthy) for (const side of sides) side.truthySplit = place;
+  return sides;
 }
 
 function checkBucketing(rule: Json, place: Place, walker: Walker): void {

@@ -94,10 +94,16 @@ export function identical(a: Json, b: Json): boolean {
 
 /** The variant that flagd looks up for a rule's result: Go's JSON of it, less every double quote. */
 export function variantNameOf(result: Json): string {
-  if (typeof result === "string" && /^[\w .-]*$/.test(result)) return result;
-  const json = JSON.stringify(result, (_key, value: Json) =>
-    typeof value === "number" && !Number.isFinite(value) ? fail("the result is not a finite number") : value,
-  );
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return Object.is(result, -0) ? "-0" : json.replace(/[<>&\u2028\u2029]/g, escape).replaceAll('"', "");
+  if (typeof result === "string") {
+    if (/^[\w .-]*$/.test(result)) return result;
+    const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    return JSON.stringify(result).replace(/[<>&\u2028\u2029]/g, escape).replaceAll('"', "");
+  }
+  if (Array.isArray(result)) return `[${result.map(variantNameOf).join(",")}]`;
+  if (isObject(result)) {
+    const member = (key: string): string => `${variantNameOf(key)}:${variantNameOf(result[key] as Json)}`;
+    return `{${Object.keys(result).sort().map(member).join(",")}}`;
+  }
+  if (typeof result === "number" && !Number.isFinite(result)) fail("the result is not a finite number");
+  return Object.is(result, -0) ? "-0" : String(result);
 }
