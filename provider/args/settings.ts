@@ -20,6 +20,8 @@ export interface Settings extends Omit<DeploymentArguments, "flags" | "flagSets"
   name: string;
   sets: CheckedFlagSet[];
   defaults: Defaults;
+  /** Variables for the deployment's own Secret: the literal credentials of a FeatureFlagSource. */
+  secretEnv?: Record<string, string>;
 }
 
 export const DEFAULT_IMAGE = `ghcr.io/open-feature/flagd:${DEFAULT_FLAGD_VERSION}`;

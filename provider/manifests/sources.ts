@@ -27,7 +27,7 @@ export function featureFlagsRead(settings: Settings): FeatureFlagReference[] {
 }
 
 export function sourceSettings(settings: Settings): SourceSettings {
-  const credentials: SourceSettings["credentials"] = {};
+  const credentials: SourceSettings["credentials"] = { ...settings.secretEnv };
   const references: SourceSettings["references"] = {};
 
   const entries = allSources(settings).map((source, index): object => {

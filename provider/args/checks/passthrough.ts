@@ -48,6 +48,19 @@ const FLAGD_OPTIONS: Record<string, FlagdOption> = {
 /** The variables through which the component hands values to `FLAGD_SOURCES`. */
 export const INTERNAL_VARIABLE_PREFIX = "PULUMI_FLAGD_";
 
+export function optionOfVariable(name: string | undefined): FlagdOption | undefined {
+  return Object.entries(FLAGD_OPTIONS).find(
+    ([long]) => name === `FLAGD_${long.toUpperCase().replaceAll("-", "_")}`,
+  )?.[1];
+}
+
+export function optionOfArgument(argument: string | undefined): FlagdOption | undefined {
+  const [, long, short] = /^--([^=]+)|^-([A-Za-z])/.exec(argument ?? "") ?? [];
+  return Object.entries(FLAGD_OPTIONS).find(
+    ([name, option]) => name === long || (short && option.short === short),
+  )?.[1];
+}
+
 /** `env` and `extraArgs`, which go to flagd as they are. */
 export function checkPassthrough(args: Arguments, needs: VersionGate): void {
   const checkOption = <T>(place: Place<T>, option: FlagdOption | undefined): void => {
@@ -57,7 +70,6 @@ export function checkPassthrough(args: Arguments, needs: VersionGate): void {
       place.error(`This fights the argument ${argument}. Remove it, and use ${argument} alone.`);
     } else if (since) needs(place, since);
   };
-  const options = Object.entries(FLAGD_OPTIONS);
 
   const variables = args.at("env").items();
   const names = variables.map((variable) => variable.at("name"));
@@ -66,8 +78,7 @@ export function checkPassthrough(args: Arguments, needs: VersionGate): void {
     const name = variable.at("name");
     if (name.absent || name.value === "") name.error("A variable needs a name. Add one.");
     name.require((text) => !`${text}`.startsWith(INTERNAL_VARIABLE_PREFIX), "has a reserved prefix. Rename it.");
-    const option = options.find(([long]) => name.value === `FLAGD_${long.toUpperCase().replaceAll("-", "_")}`);
-    checkOption(variable.holding(name.value), option?.[1]);
+    checkOption(variable.holding(name.value), optionOfVariable(name.value));
 
     const value = variable.at("value");
     value.require((text) => typeof text === "string", "is not a string. Put it in quotes.");
@@ -77,7 +88,6 @@ export function checkPassthrough(args: Arguments, needs: VersionGate): void {
 
   for (const argument of args.at("extraArgs").items()) {
     refuseSecret(argument);
-    const [, long, short] = /^--([^=]+)|^-([A-Za-z])/.exec(argument.value ?? "") ?? [];
-    checkOption(argument, options.find(([name, option]) => name === long || (short && option.short === short))?.[1]);
+    checkOption(argument, optionOfArgument(argument.value));
   }
 }
