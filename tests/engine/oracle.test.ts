@@ -29,7 +29,10 @@ describe("flagd's own Go core", () => {
   function ask(requests: Request[]): { rejected?: string; answers: Answer[] }[] {
     const input = requests.map((request) => JSON.stringify(request)).join("\n");
     const output = execFileSync(oracle, { input, encoding: "utf8", maxBuffer: Infinity });
-    return output.trimEnd().split("\n").map((line) => JSON.parse(line));
+    return output
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
   }
 
   function comparable({ errorDetails, ...answer }: Answer) {
@@ -54,11 +57,22 @@ describe("flagd's own Go core", () => {
       const name = nameOfResult(targeting, attributes, key, now);
       // flagd reads its own clock, so a result that holds the time, or a hash of it, cannot be compared.
       const later = Array.from({ length: 16 }, (_, step) => now + 1 + step);
-      if (/"var":(?:""|\[|\{|"\.)/.test(JSON.stringify(targeting)) && later.some((time) => nameOfResult(targeting, attributes, key, time) !== name)) return [];
-      const flag = { state: "ENABLED", variants: { fallback: "fallback", [name]: "matched" }, defaultVariant: "fallback", targeting };
+      if (
+        /"var":(?:""|\[|\{|"\.)/.test(JSON.stringify(targeting)) &&
+        later.some((time) => nameOfResult(targeting, attributes, key, time) !== name)
+      )
+        return [];
+      const flag = {
+        state: "ENABLED",
+        variants: { fallback: "fallback", [name]: "matched" },
+        defaultVariant: "fallback",
+        targeting,
+      };
       return [{ key, flag, attributes }];
     });
-    const batches = Array.from({ length: Math.ceil(cases.length / 100) }, (_, at) => cases.slice(at * 100, at * 100 + 100));
+    const batches = Array.from({ length: Math.ceil(cases.length / 100) }, (_, at) =>
+      cases.slice(at * 100, at * 100 + 100),
+    );
     const answers = ask(
       batches.map((batch) => ({
         document: JSON.stringify({ flags: Object.fromEntries(batch.map(({ key, flag }) => [key, flag])) }),
@@ -81,7 +95,10 @@ describe("flagd's own Go core", () => {
   it("gives the same answers for 12,000 rules as people write them, with any context", () => {
     const rule = sensibleRule(fc.constantFrom("a", "b", "c", "é", true, 1, null));
     const counts = compare(fc.sample(fc.tuple(rule, context), { seed, numRuns: 12_000 }));
-    assert.ok(counts.all! >= 11_900 && counts.TARGETING_MATCH! > 5000 && counts.DEFAULT! > 1000, JSON.stringify(counts));
+    assert.ok(
+      counts.all! >= 11_900 && counts.TARGETING_MATCH! > 5000 && counts.DEFAULT! > 1000,
+      JSON.stringify(counts),
+    );
   });
 
   it("gives the same answers for 12,000 rules with any operator on any operands", () => {
@@ -92,7 +109,11 @@ describe("flagd's own Go core", () => {
   describe("on generated documents", () => {
     const documents = fc.sample(fc.tuple(document, context), { seed, numRuns: 3000 });
 
-    for (const [validation, delivery] of [["error", "configMap"], ["warn", "configMap"], ["error", "featureFlag"]] as const) {
+    for (const [validation, delivery] of [
+      ["error", "configMap"],
+      ["warn", "configMap"],
+      ["error", "featureFlag"],
+    ] as const) {
       it(`loads all that is accepted with validation "${validation}" for a ${delivery}, and serves it as predicted`, () => {
         const accepted = documents.flatMap(([text, attributes]) => {
           const { compiled } = compileFlagSet({ document: text, validation, delivery });
@@ -114,7 +135,8 @@ describe("flagd's own Go core", () => {
           assert.equal(rejected, undefined, text);
           const predicted = flags.map(({ key, definition }) => comparable(evaluate(key, definition, attributes)));
           // A FeatureFlag has no "targeting": null, which changes the reason alone.
-          const relevant = (all: Answer[]) => all.map((answer) => (delivery === "configMap" ? answer : { ...answer, reason: "" }));
+          const relevant = (all: Answer[]) =>
+            all.map((answer) => (delivery === "configMap" ? answer : { ...answer, reason: "" }));
           assert.deepEqual(relevant(answers), relevant(predicted), text);
         });
       });

@@ -103,7 +103,8 @@ export function checkDocumentKeys(document: JsonObject, report: Report): JsonObj
     for (const [key, value] of Object.entries(document)) {
       if (getOwn(DOCUMENT, key) || /^(?:[_.]|x-)/.test(key) || !looksLikeFlag(value) || isAnchored(value)) continue;
       const message = `has ${quote(key)} beside "flags", where flagd ignores it. If it is a flag, move it under "flags".`;
-      report("misplaced-flag", child(undefined, key), message);
+      // With nothing under "flags", it is surely a slip of the indentation.
+      report("misplaced-flag", child(undefined, key), message, document.flags === null ? "error" : "warning");
     }
   }
   if (typeof document.flagSetId === "string") {

@@ -3,20 +3,19 @@ import { placeOfField, type FlagDefinition, type FlagEntry, type Place, type Rep
 import type { FlagDocument } from "../read/flag-documents";
 import { resolvePlainScalar } from "../read/yaml-scalar";
 import { chooseFrom, quote } from "../wording";
-import type { Evaluators } from "./refs";
 import { checkResults } from "./results";
-import { RuleWalker } from "./rule";
+import type { RuleWalker } from "./rule";
 import { DROPS_ALL, checkMetadata, checkVariants, objectField } from "./values";
 
 export interface FlagContext {
   format: FlagDocument["format"];
-  evaluators: Evaluators;
+  rules: RuleWalker;
   /** The message continues a sentence that starts with the flag's name. */
   report: Report;
 }
 
 /** Checks one flag, and keeps the fields that flagd reads. */
-export function checkFlag(entry: FlagEntry, { format, evaluators, report }: FlagContext): FlagDefinition {
+export function checkFlag(entry: FlagEntry, { format, rules, report }: FlagContext): FlagDefinition {
   const { fields } = entry;
   const at = (field: string): Place => placeOfField(entry, field);
 
@@ -44,7 +43,7 @@ export function checkFlag(entry: FlagEntry, { format, evaluators, report }: Flag
   const { targeting } = fields;
   if (targeting !== undefined) definition.targeting = targeting;
   if (hasRule(targeting)) {
-    const outcomes = new RuleWalker(evaluators, report).visit(targeting, at("targeting"));
+    const outcomes = rules.check(targeting, at("targeting"), report);
     if (hasVariants) checkResults(outcomes, variants, report);
   }
   return definition;

@@ -56,8 +56,10 @@ export function checkCondition(outcomes: Outcome[], place: Place, walker: Walker
       `uses a "fractional" split as a condition. A split returns a variant name, which is always true, so everyone gets the first branch and nobody is split. Remove the "if" around it and make the split itself the rule or a branch's result: {"fractional": [["on", 50], ["off", 50]]}. To keep it as a condition, give it the sides true and false.`,
     );
   }
-  if (splits.size > 0 || !outcomes.every(isTruthyText)) return;
-  const what = outcomes.slice(0, 3).map(describe).join(" or ");
+  const isAlwaysTrue = outcomes.every((outcome) => outcome.value === true || isTruthyText(outcome));
+  const names = outcomes.filter(isTruthyText);
+  if (splits.size > 0 || !isAlwaysTrue || names.length === 0) return;
+  const what = names.slice(0, 3).map(describe).join(" or ");
   const mend = isOperand
     ? 'To read an attribute, write {"var": ...}.'
     : '"if" takes condition and result pairs, then one optional last result. To read an attribute, write {"var": ...}.';

@@ -1,3 +1,4 @@
+import { trimSpace } from "../evaluate/values";
 import { getOwn, isObject, type Json, type JsonObject } from "../json";
 import { child, type Place, type Report } from "../model";
 import { closest } from "../suggest";
@@ -20,10 +21,17 @@ const MEANT: Record<string, string> = {
 
 /** Walks a rule whose `$ref`s are inlined, reports its faults, and works out what it may evaluate to. */
 export class RuleWalker implements Walker {
-  constructor(
-    private readonly evaluators: Evaluators,
-    readonly report: Report,
-  ) {}
+  private readonly walked = new Map<Json, Outcome[]>();
+  /** Speaks for the flag or evaluator that is being walked. */
+  report: Report = () => {};
+
+  constructor(private readonly evaluators: Evaluators) {}
+
+  /** Checks one flag's or evaluator's rule. */
+  check(rule: Json, place: Place, report: Report): Outcome[] {
+    this.report = report;
+    return this.visit(rule, place);
+  }
 
   placeOf(value: Json, use: Place): Place {
     return this.evaluators.originOf(value) ?? use;
@@ -34,7 +42,15 @@ export class RuleWalker implements Walker {
       this.checkNumber(rule, use);
       return [literal(rule, use)];
     }
-    const place = this.placeOf(rule, use);
+    const origin = this.evaluators.originOf(rule);
+    if (!origin) return this.visitCollection(rule, use);
+    // An evaluator is walked once, however often it is used, which keeps the time linear in the input.
+    const outcomes = this.walked.get(rule) ?? [...new Set(this.visitCollection(rule, origin))];
+    this.walked.set(rule, outcomes);
+    return outcomes;
+  }
+
+  private visitCollection(rule: Json[] | JsonObject, place: Place): Outcome[] {
     if (Array.isArray(rule)) {
       rule.forEach((item, index) => this.visit(item, child(place, index)));
       return [{ place, type: "list", value: rule }];
@@ -66,6 +82,9 @@ export class RuleWalker implements Walker {
     if (operator === "if" || operator === "?:") return this.branches(outcomes, places, place);
     if (operator === "and" || operator === "or") return this.junction(operator, outcomes, places);
     checkOperands({ operator, operands, outcomes, places, place, isList }, this);
+    if (operator === "cat" && operands.every((part) => typeof part === "string")) {
+      return [literal(operands.length > 1 ? trimSpace(operands.join("")) : operands.join(""), place)];
+    }
     const result: Outcome = { place, type: SIGNATURES[operator].result };
     return operator === "var" && outcomes[1] ? [result, ...outcomes[1]] : [result];
   }

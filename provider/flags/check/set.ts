@@ -46,10 +46,11 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
     const overrides = evaluators.inline(options.overrides ?? null, OVERRIDES, 1);
     const shared = evaluators.all();
 
+    const rules = new RuleWalker(evaluators);
     const listed = listEntries(written, format, report);
     const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
     const flags = entries.map((entry): CheckedFlag => {
-      const definition = checkFlag(entry, { format, evaluators, report: aboutFlag(entry.key, report) });
+      const definition = checkFlag(entry, { format, rules, report: aboutFlag(entry.key, report) });
       const ownId = flagSetIdOf(definition.metadata);
       if (options.flagSetId !== undefined && ownId && ownId !== flagSetId) reportOwnId(entry, ownId, report);
       return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, entry };
@@ -70,7 +71,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
           "error",
         );
       } else if (!isUsed) {
-        new RuleWalker(evaluators, reportEvaluator).visit(rule, place);
+        rules.check(rule, place, reportEvaluator);
       }
     }
     return { flags: Array.isArray(written) ? withoutDuplicates(flags, report) : flags, metadata, flagSetId };

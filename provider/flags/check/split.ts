@@ -70,7 +70,8 @@ function readsContext(rule: Json): boolean {
 
 function checkSide(side: Json, place: Place, walker: Walker): Outcome[] {
   return walker.visit(side, place).map((outcome) => {
-    if (outcome.type !== "list" && typeOf(outcome) !== "object") return outcome;
+    // An evaluator's outcomes are shared by its uses, so they are copied before this split marks them.
+    if (outcome.type !== "list" && typeOf(outcome) !== "object") return isObject(side) ? { ...outcome } : outcome;
     walker.report("invalid-split", place, `has ${describe(outcome)} as a side of a split, ${IGNORED}. ${FORM}`);
     return literal(null, place);
   });

@@ -97,7 +97,9 @@ export function variantNameOf(result: Json): string {
   if (typeof result === "string") {
     if (/^[\w .-]*$/.test(result)) return result;
     const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    return JSON.stringify(result).replace(/[<>&\u2028\u2029]/g, escape).replaceAll('"', "");
+    return JSON.stringify(result)
+      .replace(/[<>&\u2028\u2029]/g, escape)
+      .replaceAll('"', "");
   }
   if (Array.isArray(result)) return `[${result.map(variantNameOf).join(",")}]`;
   if (isObject(result)) {

@@ -5,7 +5,8 @@ import { parseJson } from "./parse-json";
 import type * as Yaml from "./parse-yaml";
 import { findBrokenTemplate, findQuotedTemplate } from "./templates";
 import { checkInputSize, decodeText, lineFinder, readBytes } from "./text";
-import { ReadError, type Flaw, type Offsets, type Parsed } from "./tree";
+import { ReadError, UnderIndented, type Flaw, type Offsets, type Parsed } from "./tree";
+import { indentContinuations } from "./yaml-indent";
 
 /** A file to read, or its contents; `file` then only names it in findings. */
 export type DocumentInput = { file: string } | { text: string; file?: string } | { bytes: Uint8Array; file?: string };
@@ -20,6 +21,11 @@ export interface SourceDocument {
   isBlock(path: Path): boolean;
 }
 
+interface Source {
+  documents: SourceDocument[];
+  problems: Problem[];
+}
+
 /**
  * Reads JSON (comments and trailing commas allowed) or a stream of YAML 1.2 documents. Empty documents are left out.
  * Nothing is thrown: whatever is wrong, a missing file included, is a finding.
@@ -29,22 +35,32 @@ export function readDocuments(input: DocumentInput): { documents: SourceDocument
   return { documents, findings: problems.map((problem) => toFinding(problem)) };
 }
 
-export function readSource(input: DocumentInput): { documents: SourceDocument[]; problems: Problem[] } {
-  let text = "";
-  let documents: SourceDocument[] = [];
-  let flaws: Flaw[];
+export function readSource(input: DocumentInput): Source {
   try {
-    text = textOf(input);
-    ({ documents, flaws } = parseText(text, input.file));
+    return readText(textOf(input), input.file);
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
-    flaws = [error.code === "syntax-error" ? (findBrokenTemplate(text) ?? withExcerpt(error, text)) : error];
+    return { documents: [], problems: toProblems([error], "", input.file) };
   }
+}
+
+function readText(text: string, file: string | undefined, isIndented = false): Source {
+  try {
+    const { documents, flaws } = parseText(text, file);
+    return { documents, problems: toProblems(flaws, text, file) };
+  } catch (error) {
+    if (!(error instanceof ReadError)) throw error;
+    if (error instanceof UnderIndented && !isIndented) return readText(indentContinuations(text), file, true);
+    const flaw = error.code === "syntax-error" ? (findBrokenTemplate(text) ?? withExcerpt(error, text)) : error;
+    return { documents: [], problems: toProblems([flaw], text, file) };
+  }
+}
+
+function toProblems(flaws: Flaw[], text: string, file: string | undefined): Problem[] {
   const lineAt = lineFinder(text);
-  const problems = flaws.map(({ code, message, level, path = [], offset }) => {
-    return { code, message, level, path, file: input.file, line: offset < 0 ? undefined : lineAt(offset) };
+  return flaws.map(({ code, message, level, path = [], offset }) => {
+    return { code, message, level, path, file, line: offset < 0 ? undefined : lineAt(offset) };
   });
-  return { documents, problems };
 }
 
 function textOf(input: DocumentInput): string {
@@ -116,6 +132,6 @@ function offsetFinder(format: SourceDocument["format"], text: string): (document
 function withExcerpt({ code, message, offset }: Flaw, text: string): Flaw {
   const start = text.lastIndexOf("\n", offset - 1) + 1;
   const excerpt = /^.*/.exec(text.slice(Math.max(start, offset - 30), offset + 30))?.[0].trim();
-  const near = excerpt ? ` Near column ${offset - start + 1}: ${excerpt.replace(/\p{C}/gu, " ")}` : "";
+  const near = excerpt ? ` Near: ${excerpt.replace(/\p{C}/gu, " ")}` : "";
   return { code, message: message + near, offset };
 }

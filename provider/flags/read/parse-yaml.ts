@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from "../json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { quote } from "../wording";
 import { markAnchored } from "./anchored";
-import { ReadError, TreeBuilder, tooDeep, type Offsets, type Parsed } from "./tree";
+import { ReadError, TreeBuilder, UnderIndented, tooDeep, type Offsets, type Parsed } from "./tree";
 import { resolvePlainScalar } from "./yaml-scalar";
 
 type NodeEvent = ScalarEvent | SequenceEvent | MappingEvent | AliasEvent;
@@ -15,6 +15,10 @@ interface Anchor {
   size: number;
   depth: number;
 }
+
+/** Text copied from a web page has these where spaces were. */
+const NO_BREAK_SPACE = "\u00a0";
+const NOT_A_SPACE = "a no-break space (U+00A0) stands where a plain space belongs";
 
 const CORE_TAG = /^!!(?:str|int|float|bool|null|map|seq|binary|timestamp|merge)$/;
 
@@ -31,8 +35,24 @@ function parseOrExplain(text: string): Event[] {
     if (!(error instanceof YAMLException)) throw error;
     const offset = error.mark?.position ?? 0;
     if (error.reason.includes("maxDepth")) throw tooDeep(offset);
-    throw new ReadError("syntax-error", `Invalid YAML: ${error.reason}.`, offset);
+    if (error.reason === "deficient indentation") {
+      throw new UnderIndented(
+        "syntax-error",
+        "Invalid YAML: a bracket or quote above this line is not closed.",
+        offset,
+      );
+    }
+    throw new ReadError("syntax-error", `Invalid YAML: ${likelyCause(text, offset) ?? error.reason}.`, offset);
   }
+}
+
+/** The parser's own words for these slips point elsewhere: "bad indentation" for an unquoted `@example.com`. */
+function likelyCause(text: string, offset: number): string | undefined {
+  if (/^<{7} /m.test(text)) return "the file holds the markers of an unresolved merge conflict";
+  const lines = text.slice(Math.max(0, offset - 200), offset + 1);
+  if (lines.includes(NO_BREAK_SPACE)) return `${NOT_A_SPACE}, on this line or just above`;
+  const reserved = /(?:^|[\s[{,])([@`%>*|])[=:]?[: ]?$/.exec(text.slice(Math.max(0, offset - 4), offset + 1))?.[1];
+  return reserved && `text that starts with "${reserved}" needs quotes`;
 }
 
 class YamlReader {
@@ -46,7 +66,7 @@ class YamlReader {
 
   constructor(
     private readonly text: string,
-    private readonly events: Event[],
+    private readonly events: (Event | undefined)[],
     private readonly tree: TreeBuilder,
   ) {}
 
@@ -67,7 +87,9 @@ class YamlReader {
   }
 
   private take(): NodeEvent {
-    const event = this.events[this.next++] as NodeEvent;
+    const event = this.events[this.next] as NodeEvent;
+    // The events outweigh the values, so each is let go once it is read.
+    this.events[this.next++] = undefined;
     if (event.type === EVENT_ID.ALIAS) this.offset = event.anchorStart;
     else if (event.type !== EVENT_ID.SCALAR) this.offset = event.start;
     else if (event.valueStart >= 0) this.offset = event.valueStart;
@@ -104,6 +126,7 @@ class YamlReader {
     while (!this.atEnd()) {
       const event = this.take();
       const key = this.readKey(event);
+      if (key.startsWith(NO_BREAK_SPACE) && this.text[this.offset - 1] !== '"') throw this.invalid(NOT_A_SPACE);
       if (key === "<<" && event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN) {
         for (const source of this.readMergeSources()) merged.push(source);
       } else {

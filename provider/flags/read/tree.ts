@@ -22,6 +22,9 @@ export class ReadError extends Error implements Flaw {
   }
 }
 
+/** A line inside brackets or quotes is indented less than YAML 1.2 asks. */
+export class UnderIndented extends ReadError {}
+
 export function tooDeep(offset: number): ReadError {
   const message = `Objects and lists are nested more than ${MAX_DEPTH} deep, which is the limit. Flatten them: one "if" takes any number of condition and result pairs.`;
   return new ReadError("nesting-too-deep", message, offset);

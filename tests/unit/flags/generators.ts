@@ -6,8 +6,40 @@ import { OPERATORS } from "../../../provider/flags/vocabulary";
 const NAMES = ["plan", "age", "tags", "version", "user", "名前", "targetingKey", "constructor"];
 
 const word = fc.oneof(
-  fc.constantFrom("", " ", "pro", "Pro", " pro ", "p", "on", "off", "true", "r&d", 'a"b', "josé", "用户", "😀", "\uffee"),
-  fc.constantFrom("0", "1", "2", "-1", "1.5", "1e2", " 1", "0x10", "0x1p4", "1_0", "Inf", "nan", "1e999", ".5", "\u0085"),
+  fc.constantFrom(
+    "",
+    " ",
+    "pro",
+    "Pro",
+    " pro ",
+    "p",
+    "on",
+    "off",
+    "true",
+    "r&d",
+    'a"b',
+    "josé",
+    "用户",
+    "😀",
+    "\uffee",
+  ),
+  fc.constantFrom(
+    "0",
+    "1",
+    "2",
+    "-1",
+    "1.5",
+    "1e2",
+    " 1",
+    "0x10",
+    "0x1p4",
+    "1_0",
+    "Inf",
+    "nan",
+    "1e999",
+    ".5",
+    "\u0085",
+  ),
   fc.constantFrom(...NAMES),
 );
 
@@ -27,8 +59,17 @@ const number = fc.oneof(
 const scalar: fc.Arbitrary<Json> = fc.oneof({ weight: 2, arbitrary: word }, number, fc.constantFrom(true, false, null));
 const list = fc.array(scalar, { maxLength: 3 });
 const record = fc.dictionary(fc.constantFrom("plan", "age", "var", "é"), scalar, { maxKeys: 3 });
-const userKey = fc.oneof(fc.string({ unit: "grapheme", maxLength: 12 }), fc.uuid(), fc.string({ minLength: 20, maxLength: 300, size: "max" }));
-const anything: fc.Arbitrary<Json> = fc.oneof({ weight: 4, arbitrary: scalar }, list, record, fc.array(record, { maxLength: 2 }));
+const userKey = fc.oneof(
+  fc.string({ unit: "grapheme", maxLength: 12 }),
+  fc.uuid(),
+  fc.string({ minLength: 20, maxLength: 300, size: "max" }),
+);
+const anything: fc.Arbitrary<Json> = fc.oneof(
+  { weight: 4, arbitrary: scalar },
+  list,
+  record,
+  fc.array(record, { maxLength: 2 }),
+);
 
 /** Any attribute may be missing, or of an unexpected type. */
 export const context: fc.Arbitrary<JsonObject> = fc.record(
@@ -49,7 +90,11 @@ const call = (operators: string[], ...operands: fc.Arbitrary<Json>[]): fc.Arbitr
 
 const read = (...names: string[]): fc.Arbitrary<Json> => fc.constantFrom(...names).map((name) => ({ var: name }));
 const attribute = read(...NAMES, "user.plan", "user.age", "tags.0", "tags.1", "absent", "$flagd.flagKey");
-const weight = fc.oneof({ weight: 12, arbitrary: fc.nat(100) }, fc.constantFrom<Json>(-5, 0.5, 2 ** 30, null, "5"), read("age"));
+const weight = fc.oneof(
+  { weight: 12, arbitrary: fc.nat(100) },
+  fc.constantFrom<Json>(-5, 0.5, 2 ** 30, null, "5"),
+  read("age"),
+);
 
 function split(side: fc.Arbitrary<Json>, weights = weight): fc.Arbitrary<Json> {
   const bucket = fc.oneof({ weight: 6, arbitrary: fc.tuple(side, weights) }, fc.tuple(side));
@@ -60,7 +105,10 @@ function split(side: fc.Arbitrary<Json>, weights = weight): fc.Arbitrary<Json> {
 }
 
 /** Rules as people write them, which return the given names. */
-export function sensibleRule(name: fc.Arbitrary<Json>, extraCondition: fc.Arbitrary<Json> = attribute): fc.Arbitrary<Json> {
+export function sensibleRule(
+  name: fc.Arbitrary<Json>,
+  extraCondition: fc.Arbitrary<Json> = attribute,
+): fc.Arbitrary<Json> {
   return fc.letrec<Record<"amount" | "text" | "condition" | "result", Json>>((tie) => ({
     amount: fc.oneof(
       { maxDepth: 2 },
@@ -69,7 +117,13 @@ export function sensibleRule(name: fc.Arbitrary<Json>, extraCondition: fc.Arbitr
       call(["+", "-", "*", "/", "%", "min", "max"], tie("amount"), tie("amount")),
       call(["reduce"], read("tags"), call(["+", "max"], read("current"), read("accumulator")), number),
     ),
-    text: fc.oneof({ maxDepth: 2 }, read("plan", "名前"), word, call(["cat"], tie("text"), attribute), call(["substr"], tie("text"), number)),
+    text: fc.oneof(
+      { maxDepth: 2 },
+      read("plan", "名前"),
+      word,
+      call(["cat"], tie("text"), attribute),
+      call(["substr"], tie("text"), number),
+    ),
     condition: fc.oneof(
       { maxDepth: 3 },
       call(["==", "!=", "===", "!=="], attribute, scalar),
@@ -80,7 +134,11 @@ export function sensibleRule(name: fc.Arbitrary<Json>, extraCondition: fc.Arbitr
       call(["in"], word, attribute),
       call(["starts_with", "ends_with"], tie("text"), word),
       call(["sem_ver"], read("version"), fc.constantFrom("=", "!=", "<", "<=", ">", ">=", "^", "~"), version),
-      call(["some", "all", "none", "filter"], read("tags", "user"), call(["==", ">", "in"], read("", "plan", "age"), fc.oneof(scalar, attribute))),
+      call(
+        ["some", "all", "none", "filter"],
+        read("tags", "user"),
+        call(["==", ">", "in"], read("", "plan", "age"), fc.oneof(scalar, attribute)),
+      ),
       call(["missing"], word, word),
       call(["and", "or"], tie("condition"), tie("condition")),
       call(["!", "!!"], tie("condition")),
@@ -106,9 +164,14 @@ export const wildRule: fc.Arbitrary<Json> = fc.letrec<Record<"rule" | "operand",
     fc.oneof(fc.array(tie("operand"), { maxLength: 3 }), read("", "current", "accumulator"), version, record),
   ),
   rule: fc
-    .tuple(fc.constantFrom(...OPERATORS), fc.oneof({ weight: 9, arbitrary: fc.array(tie("operand"), { maxLength: 4 }) }, tie("operand")))
+    .tuple(
+      fc.constantFrom(...OPERATORS),
+      fc.oneof({ weight: 9, arbitrary: fc.array(tie("operand"), { maxLength: 4 }) }, tie("operand")),
+    )
     // Without operands these two give a Go int, which no other operator takes for a number. The checks refuse both.
-    .filter(([operator, operands]) => !["-", "/"].includes(operator) || (Array.isArray(operands) && operands.length > 0))
+    .filter(
+      ([operator, operands]) => !["-", "/"].includes(operator) || (Array.isArray(operands) && operands.length > 0),
+    )
     .map(([operator, operands]) => ({ [operator]: operands })),
 })).rule;
 
@@ -118,7 +181,13 @@ const mostly = (right: fc.Arbitrary<Json>) => fc.oneof({ weight: 25, arbitrary: 
 const flag = fc.record(
   {
     state: mostly(fc.constantFrom("ENABLED", "DISABLED")),
-    variants: mostly(fc.oneof(fc.constant({ on: true, off: false }), fc.record({ on: word, off: word }), fc.record({ on: record, off: record }))),
+    variants: mostly(
+      fc.oneof(
+        fc.constant({ on: true, off: false }),
+        fc.record({ on: word, off: word }),
+        fc.record({ on: record, off: record }),
+      ),
+    ),
     defaultVariant: mostly(fc.constantFrom("on", "off", null, "")),
     targeting: mostly(sensibleRule(fc.constantFrom("on", "off", null), fc.constant({ $ref: "shared" }))),
     metadata: mostly(record),
@@ -133,8 +202,12 @@ export const document: fc.Arbitrary<string> = fc
   .record(
     {
       flags: fc.oneof(
-        fc.dictionary(fc.constantFrom("a", "é", "__proto__", "constructor"), mostly(flag as fc.Arbitrary<Json>), { maxKeys: 2 }),
-        fc.array(fc.tuple(mostly(word), flag), { maxLength: 2 }).map((all) => all.map(([key, rest]) => ({ key, ...rest }))),
+        fc.dictionary(fc.constantFrom("a", "é", "__proto__", "constructor"), mostly(flag as fc.Arbitrary<Json>), {
+          maxKeys: 2,
+        }),
+        fc
+          .array(fc.tuple(mostly(word), flag), { maxLength: 2 })
+          .map((all) => all.map(([key, rest]) => ({ key, ...rest }))),
       ),
       $evaluators: mostly(fc.record({ shared: mostly(call(["=="], attribute, word)) })),
       metadata: mostly(fc.record({ flagSetId: mostly(word) }, { requiredKeys: [] })),

@@ -1,0 +1,165 @@
+import assert from "node:assert/strict";
+import { compileFlagSet, inspectFlags, readDocuments } from "../../../provider/flags";
+import { deliver, documentOf, isPro, onOff, onlyFinding, saved, verdicts } from "./support";
+
+const json = JSON.stringify({ flags: { café: onOff } }, null, 2);
+const yaml =
+  "flags:\n  café:\n    state: ENABLED\n    variants:\n      on: true\n      off: false\n    defaultVariant: off\n";
+const indent = (text: string, spaces: number) => text.replace(/^(?=.)/gm, " ".repeat(spaces));
+const manifest = (version: string, kind: string, spec: string) =>
+  `apiVersion: core.openfeature.dev/${version}\nkind: ${kind}\nmetadata:\n  name: shop\nspec:\n  ${spec}`;
+const featureFlag = manifest("v1beta1", "FeatureFlag", `flagSpec:\n${indent(yaml, 4)}`);
+const service = "apiVersion: v1\nkind: Service\n";
+
+describe("files as people save them", () => {
+  const utf16 = (text: string) => Buffer.from(`\uFEFF${text}`, "utf16le");
+  const files: [string, string | Buffer][] = [
+    ["bom.json", `\uFEFF${json}`],
+    ["crlf.yaml", yaml.replaceAll("\n", "\r\n")],
+    ["utf16le.json", utf16(json)],
+    ["utf16be.yaml", utf16(yaml).swap16()],
+    ["UPPER.YML", `%YAML 1.1\n---\n${yaml}...\n---\n`],
+    ["json-in.yaml", json],
+    ["comments.json", `// Flags\n${json.replace('"off"\n', '"off", /* for now */\n')}`],
+    ["repeated-comment.json", json.replace("{", '{"_comment": "a", "_comment": "b",')],
+    ["flow.txt", "{flags: {café: {state: ENABLED, variants: {on: true, off: false}, defaultVariant: off}}}"],
+    ["pasted-json.yaml", `flags: ${JSON.stringify({ café: onOff }, null, "\t")}`],
+    [
+      "closing-bracket.yaml",
+      yaml.replace(
+        "variants:\n      on: true\n      off: false",
+        "variants: {\n      on: true, # it's {\n      off: false\n    }",
+      ),
+    ],
+    [
+      "merge.yaml",
+      "base: &base\n  state: DISABLED\n  variants: {on: true, off: false}\nflags:\n  café:\n    state: ENABLED\n    <<: [*base, {defaultVariant: off}]\n",
+    ],
+    ["v1beta1.yaml", `${service}---\n${featureFlag}`],
+    ["v1alpha2.yaml", manifest("v1alpha2", "FeatureFlagConfiguration", `featureFlagSpec:\n${indent(yaml, 4)}`)],
+    ["v1alpha1.yaml", manifest("v1alpha1", "FeatureFlagConfiguration", `featureFlagSpec: |\n${indent(json, 4)}`)],
+    ["kubectl-list.yaml", `apiVersion: v1\nkind: List\nitems:\n-\n${indent(featureFlag, 2)}`],
+    ["config-map.yaml", `apiVersion: v1\nkind: ConfigMap\ndata:\n  flags.json: |\n${indent(json, 4)}`],
+  ];
+  for (const [name, content] of files) {
+    it(`reads ${name} as the clean file`, () =>
+      assert.equal(deliver({ file: saved(name, content) }), deliver({ document: json })));
+  }
+
+  it("takes an unquoted true, 1 or 1.10 for the variant of that name", () => {
+    for (const name of ["true", "1", "1.10"]) {
+      const text = deliver({
+        document: `flags:\n  f: { state: ENABLED, variants: { ${name}: a, no: b }, defaultVariant: ${name} }`,
+      });
+      assert.deepEqual(JSON.parse(text).flags.f, {
+        state: "ENABLED",
+        variants: { [name]: "a", no: "b" },
+        defaultVariant: name,
+      });
+    }
+  });
+
+  it("leaves block text and a user's own braces alone", () => {
+    const { documents, findings } = readDocuments({
+      text: 'a: |\n  b: [\n  {{name}}\n  ]\nc: [\n"Hi {{name}}"\n]\n# {{ .Values.x }}',
+    });
+    assert.deepEqual([documents[0]?.value, findings], [{ a: "b: [\n{{name}}\n]\n", c: ["Hi {{name}}"] }, []]);
+  });
+});
+
+describe("files that cannot be read", () => {
+  const broken: [string, string, number, RegExp][] = [
+    ['{\n"flags": {}\n"a": 1}', "syntax-error", 3, /comma is missing/],
+    ['{\n"flags": tru}', "syntax-error", 2, /not a JSON value/],
+    ['{"flags": {},\n"a": 1e999}', "not-json", 2, /too large/],
+    ["flags:\n\tf: 1", "syntax-error", 2, /tab/],
+    ["flags:\n\u00a0\u00a0f: 1", "syntax-error", 2, /no-break space/],
+    ["flags: {}\na: [1,\nb: 2", "syntax-error", 3, /not closed/],
+    ["flags: {}\na:\n  - !=: [1, 2]", "syntax-error", 3, /in quotes/],
+    ["flags: {}\na: @example.com", "syntax-error", 2, /needs quotes/],
+    ["flags: {}\na: &a [*a]", "syntax-error", 2, /no complete anchor/],
+    ["flags: {}\na: .inf", "not-json", 2, /finite/],
+    ["flags: {}\nflags: {}", "duplicate-key", 2, /twice/],
+    ["flags:\n  {{- toYaml .Values.flags | nindent 2 }}", "unrendered-template", 2, /Helm/],
+    ["flags: {}\nname: {{ name }}", "unrendered-template", 2, /Helm/],
+    ['flags: {}\nname: "{{ .Release.Name }}"', "unrendered-template", 2, /Helm/],
+    [`${featureFlag}---\n${featureFlag}`, "several-documents", 20, /2 flag documents/],
+  ];
+  for (const [document, code, line, cause] of broken) {
+    it(`names the line and the cause in ${JSON.stringify(document.slice(0, 50))}`, () => {
+      const finding = onlyFinding({ document });
+      assert.deepEqual([finding.severity, finding.code, finding.line], ["error", code, line]);
+      assert.match(finding.message, cause);
+    });
+  }
+
+  it("says so when the file is missing, empty, not Unicode or holds no flags", () => {
+    assert.deepEqual(verdicts({ file: `${saved("here.json", "")}.gone` }), ["error unreadable-file"]);
+    assert.deepEqual(verdicts({ document: "# nothing\n" }), ["error missing-flags"]);
+    assert.deepEqual(verdicts({ file: saved("latin1.json", Buffer.from(json, "latin1")) }), ["error invalid-encoding"]);
+    assert.deepEqual(verdicts({ document: service }), ["error missing-flags"]);
+    assert.deepEqual(inspectFlags({ text: service }).findings, []);
+  });
+
+  it("gives the file's own line for a fault inside a manifest's string", () => {
+    const text = manifest(
+      "v1alpha1",
+      "FeatureFlagConfiguration",
+      `featureFlagSpec: |\n${indent(json.replace("ENABLED", "on"), 4)}`,
+    );
+    const file = saved("inner.yaml", text);
+    const { path, line, file: named } = onlyFinding({ file });
+    assert.deepEqual([named, path], [file, "spec.featureFlagSpec.flags.café.state"]);
+    assert.match(text.split("\n")[line! - 1]!, /"state"/);
+  });
+});
+
+describe("limits", () => {
+  const nested = (depth: number) => `{"flags": {}, "a": ${"[".repeat(depth - 1)}${"]".repeat(depth - 1)}}`;
+
+  it("allows nesting of 100 and no more, in every form", () => {
+    for (const prefix of ["", "// JSONC\n", "# YAML\n"]) {
+      assert.deepEqual(verdicts({ document: prefix + nested(100) }), []);
+      for (const depth of [101, 100_000])
+        assert.deepEqual(verdicts({ document: prefix + nested(depth) }), ["error nesting-too-deep"]);
+    }
+    assert.deepEqual(verdicts({ flags: { f: { value: JSON.parse(nested(200)) } } }), ["error nesting-too-deep"]);
+    const aliases = Array.from({ length: 200 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}]`);
+    assert.deepEqual(verdicts({ document: `a0: &a0 1\n${aliases.join("\n")}` }), ["error nesting-too-deep"]);
+  });
+
+  it("refuses input over 16 MiB", () => {
+    const text = " ".repeat(16 * 2 ** 20 + 1);
+    for (const input of [{ document: text }, { file: saved("large.json", text) }, { flags: { f: { value: text } } }]) {
+      assert.deepEqual(verdicts(input), ["error input-too-large"]);
+    }
+  });
+
+  it("refuses runaway aliases, and allows one anchor for a thousand flags", () => {
+    const laughs = Array.from({ length: 40 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}, *a${at}]`);
+    assert.deepEqual(verdicts({ document: `a0: &a0 ha\n${laughs.join("\n")}` }), ["error expansion-too-large"]);
+    const flags = Array.from({ length: 1000 }, (_, at) => `  f${at}: *flag`);
+    assert.deepEqual(verdicts({ document: `flag: &flag ${JSON.stringify(onOff)}\nflags:\n${flags.join("\n")}` }), []);
+  });
+
+  it("refuses runaway and endless $refs", () => {
+    const chain = (length: number, link: (next: object) => object) => {
+      const links = Array.from({ length }, (_, at) => [`e${at}`, link({ $ref: `e${at + 1}` })]);
+      const $evaluators = { ...Object.fromEntries(links), [`e${length}`]: isPro };
+      return { document: documentOf({ targeting: { if: [{ $ref: "e0" }, "on"] } }, { $evaluators }) };
+    };
+    assert.deepEqual(verdicts(chain(40, (next) => ({ and: [next, next] }))), ["error expansion-too-large"]);
+    assert.deepEqual(verdicts(chain(60, (next) => ({ "!": [next] }))), ["error nesting-too-deep"]);
+    assert.deepEqual(verdicts(chain(20_000, (next) => next)), ["error nesting-too-deep"]);
+  });
+
+  it("refuses to deliver over 1 MiB, counted in bytes, and only warns when nothing is delivered", () => {
+    const sized = (length: number) => ({ flags: { f: { value: "é".repeat(length) } }, validation: "warn" as const });
+    const fits = Math.floor((2 ** 20 - deliver(sized(0)).length) / 2);
+    assert.ok(compileFlagSet(sized(fits)).compiled);
+    const { severity, message } = onlyFinding(sized(fits + 1));
+    assert.equal(severity, "error");
+    assert.match(message, /1\.00 MiB \(104857[78] bytes\).* Split it/);
+    assert.deepEqual(verdicts({ ...sized(fits + 1), delivery: "none" }), ["warning set-too-large"]);
+  });
+});
