@@ -41,7 +41,8 @@ async function renderDocument(args: unknown): Promise<{ manifests: Manifest[]; f
     findings.unshift(refusal("name", "The objects need a name. Add one, such as name: feature-flags."));
   }
   if (value.featureFlagSource !== undefined) {
-    const message = "render has no cluster to read this from. Give flags or sources, which `convert` can write for you.";
+    const message =
+      "render has no cluster to read this from. Give flags or sources, which `convert` can write for you.";
     findings.push(refusal("featureFlagSource", message));
   }
   try {

@@ -7,6 +7,7 @@ import { FlagdError } from "./flagd-error";
 import { Inputs } from "./inputs";
 import { Registrar } from "./registrar";
 import { readStackDefaults } from "./stack-defaults";
+import { stopUpdate } from "./stop-update";
 
 export interface Registration<O> {
   outputs: VeiledOutputs<O>;
@@ -54,6 +55,7 @@ export abstract class CheckedComponent<O> extends pulumi.ComponentResource {
       registrar.warn(findings);
       return blueprint.register(value, registrar, given);
     })().catch((error: unknown) => {
+      stopUpdate(this);
       throw error instanceof InvalidArguments ? new FlagdError(subject, error.findings) : error;
     });
     this.registered = registration.then(() => undefined);

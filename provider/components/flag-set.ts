@@ -15,8 +15,8 @@ const ownSets = new WeakMap<FlagSetArgs, Blueprint<unknown, FlagSetOutputs>>();
 const STANDALONE: Blueprint<StandaloneFlagSet, FlagSetOutputs> = {
   component: "FlagSet",
   check: checkStandaloneFlagSet,
-  register: ({ set, defaults }, registrar) =>
-    registration(set, registrar.place(flagSetObject(set, set.name, standaloneScope(defaults)))),
+  register: async ({ set, defaults }, registrar) =>
+    registration(set, await place(registrar, flagSetObject(set, set.name, standaloneScope(defaults)))),
 };
 
 /**
@@ -51,8 +51,8 @@ export function placeOwnFlagSet(owner: Registrar, set: CheckedFlagSet, child: Ch
     component: "FlagSet",
     check: () => ({ findings: [], value: undefined }),
     ownerInputs: owner.inputs,
-    register: (_nothing, registrar) => {
-      const registered = registrar.place(child);
+    register: async (_nothing, registrar) => {
+      const registered = await place(registrar, child);
       resolve(registered);
       return registration(set, registered);
     },
@@ -62,6 +62,11 @@ export function placeOwnFlagSet(owner: Registrar, set: CheckedFlagSet, child: Ch
     name: async () => (await placed).name(),
     namespace: async () => (await placed).namespace(),
   };
+}
+
+async function place(registrar: Registrar, child: Child): Promise<Registered> {
+  if (child.adopt) await registrar.findNamespace(child.manifest.metadata.namespace);
+  return registrar.place(child);
 }
 
 async function registration(set: CheckedFlagSet, object: Registered): Promise<Registration<FlagSetOutputs>> {

@@ -5,13 +5,16 @@ import type { Exposure, FlagdDeploymentArgs, FlagdDeploymentOutputs, ServicePort
 import { assemble } from "../manifests/assemble";
 import { deploymentOutputs } from "../manifests/outputs";
 import { type Blueprint, CheckedComponent } from "./checked-component";
+import { withClusterSource } from "./cluster-source";
 import { placeOwnFlagSet } from "./flag-set";
 import type { Registered } from "./registrar";
 
 const BLUEPRINT: Blueprint<Settings, FlagdDeploymentOutputs> = {
   component: "FlagdDeployment",
   check: checkDeployment,
-  async register(settings, registrar) {
+  async register(own, registrar, given) {
+    const settings = own.featureFlagSource === undefined ? own : await withClusterSource(own, registrar, given);
+    if (settings.adopt) await registrar.findNamespace(settings.namespace);
     const { service, deployment } = await assemble<Registered>(settings, {
       place: (child, after) => registrar.place(child, after),
       placeFlagSet: (set, child) => placeOwnFlagSet(registrar, set, child),

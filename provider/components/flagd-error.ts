@@ -15,6 +15,9 @@ export class FlagdError extends RunError {
     const errors = findings.filter(isError);
     const count = errors.length === 1 ? "1 problem" : `${errors.length} problems`;
     super([`${subject} has ${count}:`, ...errors.map((error) => `  - ${formatFinding(error)}`)].join("\n"));
+    // Pulumi's serializer puts its own words in front of the message of an error that passes through it.
+    const { message } = this;
+    Object.defineProperty(this, "message", { get: () => message, set: () => undefined });
   }
 
   /** Pulumi hangs a promise on an error that passes through it, and inspecting that never ends inside a plugin. */

@@ -1,4 +1,3 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { isDnsSubdomain } from "../args/checks/names";
 import { derive, peek, type Value, Veiled } from "../args/values";
@@ -6,37 +5,28 @@ import { type Finding, formatFinding } from "../flags";
 import type { Placed } from "../manifests/assemble";
 import type { Child, Manifest } from "../manifests/child";
 import { contentHash } from "../manifests/render";
-import type { Inputs } from "./inputs";
+import { type Inputs, settleOutput } from "./inputs";
+import { createResource, type KubernetesMetadata, type KubernetesResource } from "./kubernetes";
 
 export interface Registered extends Placed {
   resource: pulumi.Resource;
   namespace(): Promise<Value<string>>;
 }
 
-type KubernetesResource = pulumi.CustomResource & { metadata: pulumi.Output<k8s.types.output.meta.v1.ObjectMeta> };
-type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource;
+/** What an import records of a ConfigMap, and its shell would otherwise give up by being updated or replaced. */
+const IMPORTED_CONTENT = [
+  "data",
+  "binaryData",
+  "immutable",
+  ...["labels", "annotations", "ownerReferences", "finalizers"].map((field) => `metadata.${field}`),
+];
 
-/** Functions, because the SDK loads a class when it is first named. Any other kind is a custom resource. */
-const CLASSES: Record<string, () => ResourceClass> = {
-  ConfigMap: () => k8s.core.v1.ConfigMap,
-  ConfigMapPatch: () => k8s.core.v1.ConfigMapPatch,
-  CustomResourceDefinition: () => k8s.apiextensions.v1.CustomResourceDefinition,
-  Deployment: () => k8s.apps.v1.Deployment,
-  FeatureFlagPatch: () => k8s.apiextensions.CustomResourcePatch,
-  HorizontalPodAutoscaler: () => k8s.autoscaling.v2.HorizontalPodAutoscaler,
-  Ingress: () => k8s.networking.v1.Ingress,
-  NetworkPolicy: () => k8s.networking.v1.NetworkPolicy,
-  PodDisruptionBudget: () => k8s.policy.v1.PodDisruptionBudget,
-  Role: () => k8s.rbac.v1.Role,
-  RoleBinding: () => k8s.rbac.v1.RoleBinding,
-  Secret: () => k8s.core.v1.Secret,
-  Service: () => k8s.core.v1.Service,
-  ServiceAccount: () => k8s.core.v1.ServiceAccount,
-};
+/** The provider tries for a minute to create an object of a kind that the cluster lacks. */
+const SLOW_SECONDS = 10;
 
 /** Registers manifests as the children of one component. */
 export class Registrar {
-  private readonly registered = new Map<string, Registered>();
+  private providerNamespace: Value<string> | undefined;
 
   constructor(
     readonly parent: pulumi.Resource,
@@ -48,29 +38,62 @@ export class Registrar {
     for (const finding of findings) void pulumi.log.warn(formatFinding(finding), this.parent);
   }
 
-  /** A child that was placed before is not registered again. */
-  place(child: Child, after: Registered[] = []): Registered {
-    const name = this.resourceName + (child.suffix ?? "");
-    const key = `${child.manifest.kind}/${name}`;
-    const registered = this.registered.get(key) ?? this.register(child, name, after);
-    this.registered.set(key, registered);
-    return registered;
+  /**
+   * Call this before reading or adopting: both go by id, and an id without a namespace means `default`, whatever the
+   * provider's is. The provider tells its own only by filling it in, here on an empty Patch that changes nothing.
+   */
+  async findNamespace(given: Value<string> | undefined): Promise<Value<string>> {
+    if (given !== undefined) return given;
+    const probe = { metadata: { name: "kube-root-ca.crt" } };
+    const options = { parent: this.parent, retainOnDelete: true };
+    this.providerNamespace ??= await this.chosen(
+      this.create("ConfigMapPatch", `${this.resourceName}.namespace`, probe, options).metadata.namespace,
+      "default",
+    );
+    return this.providerNamespace;
   }
 
-  private register(child: Child, name: string, after: Registered[]): Registered {
+  place(child: Child, after: Registered[] = []): Registered {
     const { manifest, ignoreChanges, retainOnDelete } = child;
-    const dependsOn = [...after.map(({ resource }) => resource), ...this.inputs.dependencies()];
-    const options = { parent: this.parent, dependsOn, ignoreChanges, ...(retainOnDelete && { retainOnDelete }) };
+    const name = this.resourceName + (child.suffix ?? "");
+    const options: pulumi.CustomResourceOptions = {
+      parent: this.parent,
+      dependsOn: [...after.map(({ resource }) => resource), ...this.inputs.dependencies()],
+      ignoreChanges,
+      import: child.adopt ? this.importId(manifest) : undefined,
+      ...(retainOnDelete && { retainOnDelete }),
+    };
     if (child.style === "versioned") return this.registerVersioned(manifest, name, options);
-    if (child.style !== "patched") return this.describe(this.create(manifest.kind, name, manifest, options), manifest);
+    if (child.style === "patched") return this.registerPatched(child, name, options);
+    const resource = this.create(manifest.kind, name, manifest, options);
+    if (child.adopt) this.warnOfOwner(resource, manifest);
+    return this.describe(resource, manifest);
+  }
 
-    // A changed ConfigMap would be replaced, and an ordinary update takes over kubectl's fields. A Patch does neither.
-    const { apiVersion, kind, metadata } = manifest;
-    const empty = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
-    const shell = this.create(kind, `${name}.shell`, empty, options);
+  /** A changed ConfigMap would be replaced, and an ordinary update takes over kubectl's fields. A Patch does neither. */
+  private registerPatched(child: Child, name: string, options: pulumi.CustomResourceOptions): Registered {
+    const { manifest } = child;
+    const { apiVersion, kind } = manifest;
+    const identity = { name: manifest.metadata.name, namespace: manifest.metadata.namespace };
+    const empty = { apiVersion, kind, metadata: identity };
+    const shell = this.create(kind, `${name}.shell`, empty, { ...options, ignoreChanges: IMPORTED_CONTENT });
+    if (child.adviceIfSlow)
+      void this.adviseIfSlow(shell, `The ${kind} has not been created yet. ${child.adviceIfSlow}`);
+
+    const { parent } = this;
     // Without `deletedWith`, giving up the fields of an object that was edited by hand fails a destroy.
-    const patch = this.create(`${kind}Patch`, name, manifest, { ...options, dependsOn: [shell], deletedWith: shell });
-    return { ...this.describe(shell, manifest), resource: patch };
+    const patch = this.create(`${kind}Patch`, name, manifest, { parent, dependsOn: shell, deletedWith: shell });
+    if (options.import === undefined || kind === "ConfigMap")
+      return { ...this.describe(shell, manifest), resource: patch };
+
+    // kubectl still co-owns the fields that it applied, so a flag could be neither changed nor removed. One ordinary
+    // update takes them from it and drops them, which leaves the Patch as their only owner.
+    const marked = { ...empty, metadata: { ...identity, annotations: { "pulumi-flagd/adopted": "true" } } };
+    const takeoverOptions = { parent, dependsOn: patch, import: options.import, retainOnDelete: true };
+    return {
+      ...this.describe(shell, manifest),
+      resource: this.create(kind, `${name}.takeover`, marked, takeoverOptions),
+    };
   }
 
   private registerVersioned(manifest: Manifest, name: string, options: pulumi.CustomResourceOptions): Registered {
@@ -87,8 +110,31 @@ export class Registrar {
   }
 
   private create(kind: string, name: string, body: object, options: pulumi.CustomResourceOptions): KubernetesResource {
-    const Resource = CLASSES[kind]?.() ?? k8s.apiextensions.CustomResource;
-    return new Resource(name, this.inputs.toPulumi<never>(body), options) as KubernetesResource;
+    return createResource(kind, name, this.inputs.toPulumi(body), options);
+  }
+
+  private importId({ metadata }: Manifest): string | undefined {
+    const namespace = peek(metadata.namespace ?? this.providerNamespace);
+    return namespace && `${namespace}/${peek(metadata.name)}`;
+  }
+
+  private warnOfOwner(resource: KubernetesResource, { kind }: Manifest): void {
+    resource.metadata.apply((metadata: KubernetesMetadata | undefined) => {
+      const owner = metadata?.ownerReferences?.find((reference) => reference.kind === "Flagd");
+      if (!owner) return;
+      const remedy = `kubectl delete flagd ${owner.name} --cascade=orphan`;
+      const danger = `The operator's Flagd still owns this ${kind}: it may overwrite it, and deleting it deletes both.`;
+      void pulumi.log.warn(`${danger} Run: ${remedy}`, resource);
+    });
+  }
+
+  private async adviseIfSlow(resource: pulumi.Resource, advice: string): Promise<void> {
+    const settled = (of: pulumi.Resource): Promise<unknown> => settleOutput(of.urn).catch(() => undefined);
+    if (pulumi.runtime.isDryRun()) return;
+    await settled(this.parent);
+    const timer = setTimeout(() => void pulumi.log.warn(advice, this.parent), SLOW_SECONDS * 1000).unref();
+    await settled(resource);
+    clearTimeout(timer);
   }
 
   private describe(resource: KubernetesResource, { metadata }: Manifest): Registered {

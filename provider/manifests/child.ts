@@ -28,6 +28,8 @@ export interface Child {
   style?: "patched" | "versioned";
   ignoreChanges?: string[];
   retainOnDelete?: boolean;
+  /** What to tell the user if creating it hangs. */
+  adviceIfSlow?: string;
   /** Whether it takes over an existing object of its name. */
   adopt?: boolean;
 }

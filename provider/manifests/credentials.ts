@@ -14,7 +14,7 @@ export function credentialsSecret(settings: Settings): Child | undefined {
     manifest: {
       apiVersion: "v1",
       kind: "Secret",
-      metadata: metadata(deploymentScope(settings), `${settings.name}-credentials`),
+      metadata: metadata(deploymentScope(settings), `${settings.name}-credentials`, { withoutSecrets: true }),
       immutable: true,
       stringData: derive(credentials, (known) => known),
     },

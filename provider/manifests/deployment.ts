@@ -26,8 +26,7 @@ export function deployment(settings: Settings, names: ObjectNames): Child {
         target: "deployment",
         labels: settings.deploymentLabels,
         annotations: settings.deploymentAnnotations,
-        // An autoscaler owns the count even after it is gone.
-        suggested: counted ? PATCH_FORCE : undefined,
+        suggested: PATCH_FORCE,
       }),
       spec: {
         replicas: ifEnabled(settings.autoscaling) ? undefined : (settings.replicas ?? 1),

@@ -6,8 +6,12 @@ import { metadata, type MetadataScope, PATCH_FORCE } from "./metadata";
 
 export const FEATURE_FLAG_GROUP = "core.openfeature.dev";
 
+const MISSING_CRD =
+  'If the cluster has no FeatureFlag CRD, delivery "live" cannot work. Add a FeatureFlagCrd and name it in this ' +
+  "component's dependsOn, or install the operator's CRD, or use delivery \"reload\", which needs none.";
+
 export function flagSetObject(set: CheckedFlagSet, objectName: string, scope: MetadataScope): Child {
-  const forced = set.delivery !== "rollout" && peek(set.overwriteManualEdits);
+  const forced = set.delivery !== "rollout" && (peek(set.overwriteManualEdits) || set.adopt);
   const objectMetadata = metadata({ ...scope, namespace: set.namespace ?? scope.namespace }, objectName, {
     labels: set.labels,
     annotations: set.annotations,
@@ -18,6 +22,7 @@ export function flagSetObject(set: CheckedFlagSet, objectName: string, scope: Me
     return {
       style: "patched",
       adopt: set.adopt,
+      adviceIfSlow: MISSING_CRD,
       manifest: { apiVersion: `${FEATURE_FLAG_GROUP}/v1beta1`, kind: "FeatureFlag", metadata: objectMetadata, spec },
     };
   }

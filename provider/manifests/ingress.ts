@@ -3,7 +3,7 @@ import { endpointsOf, ifEnabled, portOf, type Settings } from "../args/settings"
 import type { Endpoint } from "../args/types";
 import { derive, peek, type Value, within } from "../args/values";
 import type { Child } from "./child";
-import { deploymentScope, metadata, type ObjectMetadata, SKIP_AWAIT } from "./metadata";
+import { deploymentScope, metadata, type ObjectMetadata, PATCH_FORCE, SKIP_AWAIT } from "./metadata";
 import { isGrpc, PATHS } from "./ports";
 import { grpcService } from "./service";
 
@@ -65,7 +65,7 @@ function ingressFor(
         target: "ingress",
         labels: ingress.labels,
         annotations: ingress.annotations,
-        suggested: { ...annotations.suggested, ...(peek(ingress.waitForAddress) ? {} : SKIP_AWAIT) },
+        suggested: { ...PATCH_FORCE, ...annotations.suggested, ...(peek(ingress.waitForAddress) ? {} : SKIP_AWAIT) },
       }),
       spec: {
         ingressClassName: ingress.ingressClassName,

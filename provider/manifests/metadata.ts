@@ -7,7 +7,7 @@ import {
   unwrapAnnotations,
 } from "../args/metadata";
 import type { Defaults, Settings } from "../args/settings";
-import { type Value, Veiled, within } from "../args/values";
+import { reveal, type Value, Veiled, within } from "../args/values";
 import type { Metadata } from "./child";
 
 /** What all the objects of one component share. */
@@ -29,6 +29,8 @@ export interface ObjectMetadata {
   required?: TextMap;
   /** Annotations that a twin of this object already has, and that would be acted on twice. */
   without?: RegExp;
+  /** Leaves out secret labels and annotations, for a kind whose metadata the provider stores as plain text. */
+  withoutSecrets?: boolean;
 }
 
 /** The first match decides. */
@@ -39,6 +41,7 @@ const FAMILIES: [RegExp, AnnotationTarget][] = [
 ];
 
 export const SKIP_AWAIT: Readonly<TextMap> = { "pulumi.com/skipAwait": "true" };
+/** Takes fields from other managers, such as an autoscaler that is gone or the operator, in place of a conflict. */
 export const PATCH_FORCE: Readonly<TextMap> = { "pulumi.com/patchForce": "true" };
 const WAITS = ["pulumi.com/skipAwait", "pulumi.com/waitFor"];
 
@@ -59,9 +62,11 @@ export function labelsAndAnnotations(
   scope: MetadataScope,
   object: ObjectMetadata,
 ): Pick<Metadata, "labels" | "annotations"> {
-  const labels = merge([...scope.layers.map((layer) => layer.labels), object.labels, scope.ownLabels]);
+  const visible = (map: TextMap = {}): TextMap =>
+    pick(map, (key) => !(object.withoutSecrets && reveal(map[key]).secret));
+  const labels = merge([...scope.layers.map((layer) => visible(layer.labels)), object.labels, scope.ownLabels]);
   const layers = scope.layers.flatMap(({ annotations = {} }) => [
-    sharedFor(object.target, annotations),
+    sharedFor(object.target, visible(annotations)),
     wrappedFor(object.target, annotations),
   ]);
   const annotations = within(merge([...layers, object.annotations]), (users) =>

@@ -3,7 +3,7 @@ import { endpointsOf, ifEnabled, portOf, type Settings } from "../args/settings"
 import type { Endpoint } from "../args/types";
 import { derive, peek, type Revealed, type Value, within } from "../args/values";
 import type { Child } from "./child";
-import { deploymentScope, metadata } from "./metadata";
+import { deploymentScope, metadata, PATCH_FORCE } from "./metadata";
 import { isGrpc, PATHS } from "./ports";
 
 type Routes = NonNullable<Settings["gatewayApiRoutes"]>;
@@ -50,7 +50,7 @@ function route(settings: Settings, block: Routes, kind: string, rules: object[])
         target: "route",
         labels: block.labels,
         annotations: block.annotations,
-        suggested: peek(block.waitForAccepted) ? awaitAcceptance(block) : undefined,
+        suggested: { ...PATCH_FORCE, ...(peek(block.waitForAccepted) && awaitAcceptance(block)) },
       }),
       spec: { hostnames: block.hosts, parentRefs, rules },
     },

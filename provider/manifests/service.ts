@@ -3,7 +3,7 @@ import { selectorLabels, type TextMap } from "../args/metadata";
 import { endpointsOf, ifEnabled, type PortName, portOf, type Settings } from "../args/settings";
 import { peek } from "../args/values";
 import type { Child } from "./child";
-import { deploymentScope, metadata, SKIP_AWAIT } from "./metadata";
+import { deploymentScope, metadata, PATCH_FORCE, SKIP_AWAIT } from "./metadata";
 import { isGrpc, PORT_NAMES, PORTS } from "./ports";
 
 /** In place of the provider's own wait, which includes 10 seconds for endpoints to settle. */
@@ -13,6 +13,8 @@ export function service(settings: Settings): Child {
   const type = settings.serviceType ?? "ClusterIP";
   return {
     adopt: settings.adopt,
+    // An import records the address as if it had been asked for, and giving that up would replace the Service.
+    ignoreChanges: ["spec.clusterIP"],
     manifest: {
       apiVersion: "v1",
       kind: "Service",
@@ -20,7 +22,7 @@ export function service(settings: Settings): Child {
         target: "service",
         labels: settings.serviceLabels,
         annotations: settings.serviceAnnotations,
-        suggested: peek(type) === "LoadBalancer" ? AWAIT_ADDRESS : SKIP_AWAIT,
+        suggested: { ...PATCH_FORCE, ...(peek(type) === "LoadBalancer" ? AWAIT_ADDRESS : SKIP_AWAIT) },
       }),
       spec: { type, selector: selectorLabels(settings.name), ports: servicePorts(settings, PORT_NAMES) },
     },

@@ -1,0 +1,86 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import assert from "node:assert/strict";
+import { FlagdDeployment, FlagdError, FlagSet } from "../../provider";
+import { settleOutput } from "../../provider/components/inputs";
+import type { Untyped } from "../support/run";
+import cases from "./flags/cases.json";
+import { flags } from "./support";
+
+describe("the components, on Pulumi's mocks", () => {
+  let registered: pulumi.runtime.MockResourceArgs[];
+  const ofType = (type: string): Untyped => registered.find((resource) => resource.type.endsWith(`:${type}`));
+
+  beforeEach(async () => {
+    registered = [];
+    await pulumi.runtime.setMocks({
+      newResource: (resource) => {
+        registered.push(resource);
+        return { id: resource.name, state: resource.inputs };
+      },
+      call: () => ({}),
+    });
+  });
+  afterEach(() => pulumi.runtime.setAllConfig({}));
+
+  it("register nothing for bad arguments, and give the findings as data", async () => {
+    assert.throws(
+      () => new FlagdDeployment("app", { flags, replicas: -1, namespace: "A" }),
+      (error) => {
+        assert.ok(error instanceof FlagdError && pulumi.RunError.isInstance(error));
+        assert.match(error.message, /^FlagdDeployment "app" has 2 problems:\n {2}- namespace: .*\n {2}- replicas: /);
+        assert.equal(error.findings.length, 2);
+        return true;
+      },
+    );
+    await settleOutput(new FlagSet("later", { flags }).name);
+    assert.ok(registered.every(({ name }) => name.startsWith("later")));
+  });
+
+  it("name an Output or a resource that is given in the wrong place", () => {
+    const namespace = new k8s.core.v1.Namespace("shop") as Untyped;
+    const ingress = { enabled: pulumi.output(false) as Untyped };
+    assert.throws(
+      () => new FlagdDeployment("app", { flags, namespace, ingress }),
+      /namespace: Expected a string, but got an object.*\n.*ingress.enabled: .*plain value/,
+    );
+  });
+
+  it("use the arguments as they were when the component was made", async () => {
+    const args = { flags, replicas: pulumi.output(2), podLabels: { tenant: "a" } };
+    const { host } = new FlagdDeployment("app", args);
+    args.podLabels.tenant = "b";
+    await settleOutput(host);
+    assert.equal(ofType("Deployment").inputs.spec.template.metadata.labels.tenant, "a");
+  });
+
+  it("read the stack's defaults, taking booleans and numbers in maps as text", async () => {
+    pulumi.runtime.setAllConfig({ "flagd:labels": '{"audited": true, "tier": 1}', "flagd:image": "flagd:v0.16.1" });
+    await settleOutput(new FlagdDeployment("app", { flags }).host);
+    const { metadata, spec } = ofType("Deployment").inputs;
+    assert.deepEqual([metadata.labels.audited, metadata.labels.tier], ["true", "1"]);
+    assert.equal(spec.template.spec.containers[0].image, "flagd:v0.16.1");
+    assert.equal(ofType("ConfigMapPatch").inputs.metadata.labels.audited, "true");
+  });
+
+  it("give a FlagSet the outputs that a source needs", async () => {
+    const set = new FlagSet("checkout", { flags, namespace: "shop", flagSetId: "pay" });
+    const outputs = await settleOutput(pulumi.all([set.name, set.namespace, set.key, set.selector]));
+    assert.deepEqual(outputs, ["checkout", "shop", "flags.json", "flagSetId=pay"]);
+    assert.equal(await settleOutput(new FlagSet("plain", { flags }).selector), undefined);
+  });
+
+  // The doubtful ones are in the engine's tests, which can see warnings.
+  it("refuse the broken flag documents and take the good ones, in a FlagSet and in a deployment", async () => {
+    for (const { name, verdict, code, document } of cases.filter((each) => each.verdict !== "warning")) {
+      const programs = [
+        () => new FlagSet(name, { document }).name,
+        () => new FlagdDeployment(name, { flagSets: [{ name: "a", document }] }).host,
+      ];
+      for (const program of programs) {
+        if (verdict === "error") assert.throws(program, new RegExp(`\\[${code}\\]`), name);
+        else assert.equal(typeof (await settleOutput(program())), "string", name);
+      }
+    }
+  });
+});
