@@ -41,7 +41,8 @@ export function deployment(settings: Settings, names: ObjectNames): Child {
 function podSpec(settings: Settings, names: ObjectNames): object {
   const { nodeSelector, affinity, tolerations, priorityClassName } = settings;
   return {
-    serviceAccountName: serviceAccountNameOf(settings),
+    // Always stated: the API server restores an omitted one from its deprecated twin, though that account is gone.
+    serviceAccountName: serviceAccountNameOf(settings) ?? "default",
     automountServiceAccountToken: featureFlagsRead(settings).length > 0,
     enableServiceLinks: false,
     terminationGracePeriodSeconds: derive(drainSecondsOf(settings), (seconds) => seconds + SHUTDOWN_SECONDS),

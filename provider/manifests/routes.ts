@@ -69,7 +69,8 @@ function condition(parent: ParentRef, type: string): string {
   const sameParent = (["name", "namespace", "sectionName", "port"] as const)
     .filter((field) => parent[field] !== undefined)
     .map((field) => `@.parentRef.${field}==${JSON.stringify(parent[field])}`)
-    .join(" && ");
+    // The provider's parser takes no blanks around a second `&&`.
+    .join("&&");
   const current = `@.type=="${type}" && @.observedGeneration==$.metadata.generation`;
   return `jsonpath={.status.parents[?(${sameParent})].conditions[?(${current})].status}=True`;
 }
