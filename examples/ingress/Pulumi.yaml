@@ -1,0 +1,4 @@
+name: flagd-ingress
+description: flagd behind an Ingress
+runtime: nodejs
+main: index.ts

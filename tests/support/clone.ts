@@ -1,0 +1,28 @@
+import { execFile } from "node:child_process";
+import { cpSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { checkout } from "../../tools/toolchain";
+import { scratchFolder } from "./stack";
+
+/** What `npm start` needs of a clone after `npm ci`, so that a test never touches the developer's own `.local/`. */
+export function cloneForStart(): string {
+  const clone = scratchFolder();
+  for (const path of ["package.json", "tsconfig.json", "Pulumi.yaml", "dist", "tools", "examples/basic"]) {
+    cpSync(join(checkout, path), join(clone, path), { recursive: true });
+  }
+  symlinkSync(join(checkout, "node_modules"), join(clone, "node_modules"));
+  return clone;
+}
+
+/** Runs a command to its end, whatever its exit code. */
+export function runIn(
+  cwd: string,
+  [program, ...args]: string[],
+  env: NodeJS.ProcessEnv = {},
+): Promise<{ code: unknown; stdout: string; all: string }> {
+  return new Promise((resolve) => {
+    execFile(program!, args, { cwd, env: { ...process.env, ...env } }, (error, stdout, stderr) =>
+      resolve({ code: error ? error.code : 0, stdout, all: stdout + stderr }),
+    );
+  });
+}
