@@ -29,7 +29,7 @@ const layers = Object.entries(forbiddenImports).map(([folder, forbidden]) => ({
 }));
 
 export default defineConfig(
-  globalIgnores(["dist/", "sdk/", ".local/"]),
+  globalIgnores(["dist/", "sdk/", ".local/", "**/venv/"]),
   js.configs.recommended,
   {
     files: ["**/*.ts"],
@@ -42,6 +42,8 @@ export default defineConfig(
     },
   },
   layers,
+  // A package of its own, whose types exist only once its SDK is built.
+  { files: ["examples/typescript-sdk/**/*.ts"], extends: [tseslint.configs.disableTypeChecked] },
   {
     // Tests feed in wrong input on purpose and read untyped manifests.
     files: ["tests/**/*.ts"],

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Checked, Given } from "../args/check";
 import { InvalidArguments, isError } from "../args/invalid-arguments";
 import { type ComponentName, outputNames } from "../args/schema";
+import type { Value } from "../args/values";
 import type { VeiledOutputs } from "../manifests/outputs";
 import { FlagdError } from "./flagd-error";
 import { Inputs } from "./inputs";
@@ -20,6 +21,8 @@ export interface Blueprint<S, O> {
   /** For a component that is part of another: that one's inputs, whose dependencies and unknowns it shares. */
   ownerInputs?: Inputs<unknown>;
   check(given: Given): Checked<S>;
+  /** Text to record as the component's `flags` input, so that a preview shows how it changes. */
+  listing?(settings: S): Value<string> | undefined;
   register(settings: S, registrar: Registrar, given: Given): Promise<Registration<O>>;
 }
 
@@ -45,18 +48,23 @@ export abstract class CheckedComponent<O> extends pulumi.ComponentResource {
       return checked;
     };
     const early = check(inputs.immediate);
-    // No inputs: Pulumi would store them in the state, credentials included.
-    super(`flagd:index:${blueprint.component}`, name, {}, opts);
+    const settled = inputs.hasPending
+      ? inputs.settle().then((given) => ({ given, ...check(given) }))
+      : Promise.resolve({ given: inputs.immediate, ...early });
+    // A fault is reported once, by the registration below.
+    const listing = settled.then(({ value }) => inputs.toPulumi(blueprint.listing?.(value))).catch(() => undefined);
+    // Not the arguments: Pulumi would store them in the state, credentials included.
+    super(`flagd:index:${blueprint.component}`, name, blueprint.listing ? { flags: listing } : {}, opts);
 
     const registrar = new Registrar(this, name, blueprint.ownerInputs ?? inputs);
     const registration = (async (): Promise<Registration<O>> => {
-      const given = inputs.hasPending ? await inputs.settle() : inputs.immediate;
-      const { findings, value } = inputs.hasPending ? check(given) : early;
+      const { given, findings, value } = await settled;
       registrar.warn(findings);
       return blueprint.register(value, registrar, given);
     })().catch((error: unknown) => {
-      stopUpdate(this);
-      throw error instanceof InvalidArguments ? new FlagdError(subject, error.findings) : error;
+      const fault = error instanceof InvalidArguments ? new FlagdError(subject, error.findings) : error;
+      stopUpdate(this, fault);
+      throw fault;
     });
     this.registered = registration.then(() => undefined);
 

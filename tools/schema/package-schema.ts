@@ -1,19 +1,39 @@
 import { join } from "node:path";
+import type { ComponentName, PropertySpec, TypeDefinition } from "../../provider/args/schema";
+import { exampleSection } from "./examples";
+import { DESCRIPTION, LICENSE, PACKAGE, PROJECT, VERSION } from "./identity";
+import { languages } from "./languages";
 import { TypeConverter } from "./type-converter";
 
-const COMPONENTS = ["FlagdDeployment", "FlagSet", "FeatureFlagCrd"];
+const COMPONENTS: ComponentName[] = ["FlagdDeployment", "FlagSet", "FeatureFlagCrd"];
+
+export interface ResourceSpec {
+  isComponent: true;
+  description: string;
+  inputProperties: Record<string, PropertySpec>;
+  requiredInputs?: string[];
+  properties: Record<string, PropertySpec>;
+  required?: string[];
+}
+
+export interface PackageSchema {
+  [setting: string]: unknown;
+  config: { variables: Record<string, PropertySpec> };
+  resources: Record<string, ResourceSpec>;
+  types: Record<string, TypeDefinition>;
+}
 
 /** The Pulumi schema of the package, from the TypeScript arguments. */
-export function packageSchema(): object {
+export function packageSchema(): PackageSchema {
   const converter = new TypeConverter(join(__dirname, "../../provider/args/types"));
-  const resources = COMPONENTS.map((component): [string, object] => {
+  const resources = COMPONENTS.map((component): [string, ResourceSpec] => {
     const inputs = converter.object(`${component}Args`, true);
     const outputs = converter.object(`${component}Outputs`, false);
     return [
-      `flagd:index:${component}`,
+      `${PACKAGE}:index:${component}`,
       {
         isComponent: true,
-        description: inputs.description,
+        description: `${inputs.description}\n\n${exampleSection(component)}`,
         inputProperties: inputs.properties,
         requiredInputs: inputs.required,
         properties: outputs.properties,
@@ -22,9 +42,28 @@ export function packageSchema(): object {
     ];
   });
   return {
-    name: "flagd",
-    config: { variables: converter.object("StackDefaults", true).properties },
+    name: PACKAGE,
+    displayName: PACKAGE,
+    version: VERSION,
+    description: DESCRIPTION,
+    keywords: ["pulumi", "flagd", "openfeature", "kubernetes", "category/infrastructure", "kind/component"],
+    license: LICENSE,
+    // Left out, these two would name Pulumi, or the owner of the git repository.
+    publisher: PROJECT,
+    namespace: PROJECT,
+    config: { variables: withoutKubernetesTypes(converter.object("StackDefaults", true).properties) },
     resources: Object.fromEntries(resources),
     types: converter.types,
+    language: languages,
   };
+}
+
+/** Java's generator writes code that does not compile for another package's type in configuration. */
+function withoutKubernetesTypes(variables: Record<string, PropertySpec>): Record<string, PropertySpec> {
+  const text = JSON.stringify(variables, (_key, value: { $ref?: string } | undefined) =>
+    value?.$ref?.endsWith(":LocalObjectReference")
+      ? { type: "object", additionalProperties: { type: "string" } }
+      : value,
+  );
+  return JSON.parse(text) as Record<string, PropertySpec>;
 }

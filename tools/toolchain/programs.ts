@@ -47,6 +47,10 @@ const pulumiRelease: Release = {
   folder: "pulumi",
 };
 const sdk = "github.com/pulumi/pulumi/sdk/v3";
+const kubernetesSchema: ModuleFile = {
+  module: "github.com/pulumi/pulumi-kubernetes/provider/v4",
+  path: "cmd/pulumi-resource-kubernetes/schema.json",
+};
 
 function bundledWithPulumi(build: GoBuild): Program {
   return { release: pulumiRelease, build };
@@ -70,10 +74,7 @@ export const programs = {
       package: "./kubernetes",
       // Optimising the generated SDK takes minutes, and the provider hardly runs it.
       flags: ["-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false"],
-      embed: {
-        module: "github.com/pulumi/pulumi-kubernetes/provider/v4",
-        path: "cmd/pulumi-resource-kubernetes/schema.json",
-      },
+      embed: kubernetesSchema,
       takes: "about 8 minutes",
     },
   },
@@ -99,7 +100,9 @@ export const programs = {
     takes: "under a minute once Pulumi is built",
   }),
   "flagd-oracle": { build: { module: "oracle", package: ".", own: true, takes: "about a minute" } },
-  sdkgen: { build: { module: "pulumi", package: "./sdkgen", own: true, takes: "up to 3 minutes" } },
+  sdkgen: {
+    build: { module: "pulumi", package: "./sdkgen", embed: kubernetesSchema, own: true, takes: "up to 3 minutes" },
+  },
   flagd: {
     release: {
       url:

@@ -1,0 +1,3 @@
+name: flagd-go
+description: flagd from Go
+runtime: go

@@ -1,0 +1,3 @@
+name: flagd-java
+description: flagd from Java
+runtime: java

@@ -1,0 +1,5 @@
+flags:
+  new-checkout:
+    state: ENABLED
+    variants: { "on": true, "off": false }
+    defaultVariant: "off"

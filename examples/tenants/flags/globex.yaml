@@ -1,0 +1,5 @@
+flags:
+  banner-color:
+    state: ENABLED
+    variants: { red: "#f00", blue: "#00f" }
+    defaultVariant: red

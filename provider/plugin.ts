@@ -1,0 +1,55 @@
+#!/usr/bin/env node
+import * as pulumi from "@pulumi/pulumi";
+import { type ComponentName, outputNames } from "./args/schema";
+import { FeatureFlagCrd, FlagdDeployment, FlagSet } from "./index";
+import { restorePlainStructure } from "./plugin/plain-structure";
+import schema from "./schema.json";
+
+type Component = pulumi.ComponentResource & { registered: Promise<void> };
+type ComponentClass = new (name: string, args: never, opts: pulumi.ComponentResourceOptions) => Component;
+
+const COMPONENTS: Record<ComponentName, ComponentClass> = { FeatureFlagCrd, FlagdDeployment, FlagSet };
+
+/** Once a component has failed, the engine has its error and ends the update. */
+let hasFailed = false;
+
+async function construct(
+  name: string,
+  type: string,
+  inputs: pulumi.Inputs,
+  options: pulumi.ComponentResourceOptions,
+): Promise<pulumi.provider.ConstructResult> {
+  const names = Object.keys(COMPONENTS) as ComponentName[];
+  const kind = names.find((candidate) => type === `${schema.name}:index:${candidate}`);
+  if (!kind) throw new Error(`There is no resource type ${type}. Use one of: ${names.join(", ")}.`);
+  try {
+    const component = new COMPONENTS[kind](name, (await restorePlainStructure(kind, inputs)) as never, options);
+    await component.registered;
+    const outputs = outputNames(kind).map((key): [string, unknown] => [key, component[key as keyof Component]]);
+    return { urn: component.urn, state: Object.fromEntries(outputs) };
+  } catch (error) {
+    hasFailed = true;
+    throw error;
+  }
+}
+
+/** A failed component's outputs all reject. Pulumi would print each with a stack trace, and blame other components. */
+function silenceEchoes(): void {
+  const listeners = process.listeners("unhandledRejection");
+  process.removeAllListeners("unhandledRejection");
+  process.on("unhandledRejection", (reason, promise) => {
+    if (!hasFailed) listeners.forEach((listener) => listener(reason, promise));
+  });
+}
+
+/** Serves the components to Pulumi's engine, whose address is among the process's arguments. */
+async function serve(): Promise<void> {
+  const provider = { version: schema.version, schema: JSON.stringify(schema), construct };
+  await pulumi.provider.main(provider, process.argv.slice(2));
+  silenceEchoes();
+}
+
+// Pulumi's Node host calls an exported function. Were a component exported here, it would infer a schema of its own.
+export = serve;
+
+if (require.main === module) void serve();

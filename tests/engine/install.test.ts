@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import manifest from "../../package.json";
+import { checkout, createStack, scratchFolder } from "../support";
+import { succeed } from "../support/plugin";
+
+const PROGRAM = `
+const { booleanFlag, FlagdDeployment } = require("pulumi-flagd");
+exports.host = new FlagdDeployment("flags", { flags: { "dark-mode": booleanFlag(true) } }).host;
+`;
+
+const TYPED = `
+import type { Output } from "@pulumi/pulumi";
+import { booleanFlag, FlagdDeployment, type FlagdDeploymentArgs } from "pulumi-flagd";
+export const hostOf = (flagd: FlagdDeployment): Output<string> => flagd.host;
+// @ts-expect-error
+export const wrong: FlagdDeploymentArgs = { replicas: "two" };
+console.log(FlagdDeployment.name, booleanFlag(true).defaultVariant);
+`;
+
+/** An empty folder outside the checkout, with the package and the user's own copies of Pulumi's SDKs. */
+async function install(source: string, peers: Record<string, string>): Promise<string> {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: peers }));
+  writeFileSync(join(folder, "Pulumi.yaml"), "name: user\nruntime: {name: nodejs, options: {typescript: false}}\n");
+  writeFileSync(join(folder, "index.js"), PROGRAM);
+  await succeed(folder, ["npm", "install", "--prefer-offline", "--no-audit", source]);
+  return folder;
+}
+
+async function assertUsable(folder: string) {
+  const stack = await createStack({ folder });
+  assert.equal((await stack.up()).outputs.host, "flags.default.svc.cluster.local");
+  assert.match(stack.manifest("ConfigMap").data["flags.json"], /dark-mode/);
+
+  writeFileSync(join(folder, "flagd.yaml"), "name: flags\nflags: {dark-mode: {value: true}}\n");
+  const command = join(folder, "node_modules/.bin/pulumi-flagd");
+  assert.match(await succeed(folder, [command, "render", "flagd.yaml"]), /^kind: Deployment$/m);
+
+  for (const peer of Object.keys(manifest.peerDependencies)) {
+    const copies = await succeed(folder, ["npm", "ls", "--all", "--parseable", peer]);
+    assert.deepEqual(copies.trim().split("\n"), [join(folder, "node_modules", peer)]);
+  }
+}
+
+describe("the package, installed", () => {
+  describe("from a tarball, beside the oldest Pulumi SDKs that it allows", () => {
+    let folder: string;
+    before(async () => {
+      const packed = scratchFolder();
+      await succeed(checkout, ["npm", "pack", "--ignore-scripts", "--pack-destination", packed]);
+      const oldest = Object.entries(manifest.peerDependencies).map(([name, range]) => [name, range.slice(1)]);
+      folder = await install(join(packed, readdirSync(packed)[0]!), Object.fromEntries(oldest));
+    });
+
+    it("deploys a stack with the user's SDKs, and runs the command", () => assertUsable(folder));
+
+    it("holds only what users need", () => {
+      const files = readdirSync(join(folder, "node_modules/pulumi-flagd"), { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => join(entry.parentPath, entry.name).split("/pulumi-flagd/").at(-1)!);
+      const needed =
+        /^(node_modules\/|dist\/.*\.(js|d\.ts|json)$|(package\.json|PulumiPlugin\.yaml|LICENSE|README\.md)$)/;
+      assert.deepEqual(
+        files.filter((file) => !needed.test(file)),
+        [],
+      );
+      assert.ok(files.includes("dist/schema.json") && files.includes("LICENSE"));
+    });
+
+    it("has types and runs, from CommonJS and from an ES module", async () => {
+      for (const file of ["user.cts", "user.mts"]) writeFileSync(join(folder, file), TYPED);
+      const options = ["--strict", "--skipLibCheck", "--module", "node16", "user.cts", "user.mts"];
+      await succeed(folder, [process.execPath, require.resolve("typescript/bin/tsc"), ...options]);
+      for (const file of ["user.cjs", "user.mjs"]) {
+        assert.equal(await succeed(folder, [process.execPath, file]), "FlagdDeployment on\n");
+      }
+    });
+
+    it("serves a Pulumi YAML program as pulumi-resource-flagd", async () => {
+      const path = [join(folder, "node_modules/.bin")];
+      const stack = await createStack({ folder: "examples/yaml", tools: ["pulumi-language-yaml"], path });
+      assert.deepEqual((await stack.up()).outputs.urls, ["https://flags.example.com"]);
+    });
+  });
+
+  it("from a git URL compiles itself, deploys a stack and runs the command", async () => {
+    const repository = scratchFolder();
+    const listed = await succeed(checkout, ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    for (const file of listed.split("\0").filter((name) => name && existsSync(join(checkout, name)))) {
+      cpSync(join(checkout, file), join(repository, file));
+    }
+    const git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+    for (const step of [["init"], ["add", "."], ["commit", "-m", "Snapshot"]]) {
+      await succeed(repository, [...git, ...step]);
+    }
+
+    await assertUsable(await install(`git+${pathToFileURL(repository).href}`, manifest.peerDependencies));
+  });
+});

@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { FlagdDeployment, FlagSet } from "../../provider";
+import { cacheDirectory, findProgram } from "../../tools/toolchain";
+import { programs } from "../../tools/toolchain/programs";
+import { checkout, createStack, scratchFolder, type StackOptions, type TestStack } from "../support";
+import { nodeLauncher, pluginFolder, succeed, urnsOf } from "../support/plugin";
+
+/** What every language's example says, with the library. */
+function twin() {
+  const set = new FlagSet("checkout", {
+    flags: {
+      "express-checkout": {
+        variants: { on: true, off: false },
+        defaultVariant: "off",
+        targeting: { if: [{ "==": [{ var: "plan" }, "pro"] }, "on", null] },
+      },
+    },
+  });
+  const flagd = new FlagdDeployment("feature-flags", {
+    replicas: 2,
+    resources: { limits: { memory: "256Mi" } },
+    podAnnotations: { "prometheus.io/scrape": "true" },
+    flags: { "dark-mode": { value: false } },
+    sources: [{ configMap: { name: set.name, key: set.key } }],
+    gatewayApiRoutes: {
+      enabled: true,
+      hosts: ["flags.example.com"],
+      parentRefs: [{ name: "my-gateway" }],
+      endpoints: ["evaluation", "ofrep"],
+    },
+  });
+  return { urls: flagd.externalUrls, clientEnv: flagd.rpcEnv };
+}
+
+const config = { "flagd:labels": { team: "platform" } };
+
+async function deploy(stack: TestStack) {
+  const { outputs } = await stack.up();
+  const deployment = (await stack.state()).find(({ type }) => type.endsWith(":Deployment"));
+  return {
+    outputs,
+    urns: await urnsOf(stack),
+    manifests: stack.manifests(),
+    waitsForTheSet: deployment.dependencies.some((urn: string) => /::checkout(\.shell)?$/.test(urn)),
+  };
+}
+
+/** Copies of an example and its SDK, placed as in the checkout, so that a build leaves nothing there. */
+function copy(example: string, language: string) {
+  const root = scratchFolder();
+  const filter = (path: string) => !["node_modules", "bin", "build", "target", "venv"].includes(basename(path));
+  for (const path of [`examples/${example}`, `sdk/${language}`]) {
+    cpSync(join(checkout, path), join(root, path), { recursive: true, filter });
+  }
+  return { root, folder: join(root, "examples", example), sdk: join(root, "sdk", language) };
+}
+
+describe("each language's SDK builds, and its example gives what the library gives", function () {
+  // A first run downloads Python's and Java's packages, and may compile Go's Kubernetes SDK.
+  this.timeout(1_200_000);
+
+  let expected: Awaited<ReturnType<typeof deploy>>;
+  before(async () => {
+    expected = await deploy(await createStack({ program: twin, config }));
+    const kinds = expected.manifests.map(({ kind }) => kind).sort();
+    assert.deepEqual(kinds, ["ConfigMap", "ConfigMap", "Deployment", "HTTPRoute", "Service"]);
+    assert.ok(expected.waitsForTheSet);
+  });
+
+  async function assertLikeTwin(options: StackOptions) {
+    const stack = await createStack({ ...options, config, path: [pluginFolder(), ...(options.path ?? [])] });
+    assert.deepEqual(await deploy(stack), expected);
+  }
+
+  it("YAML", () => assertLikeTwin({ folder: "examples/yaml", tools: ["pulumi-language-yaml"] }));
+
+  it("TypeScript", async () => {
+    const { root, folder, sdk } = copy("typescript-sdk", "nodejs");
+    symlinkSync(join(checkout, "node_modules"), join(root, "node_modules"));
+    await succeed(sdk, ["npm", "pack", "--pack-destination", root]);
+    const installed = join(folder, "node_modules/pulumi-flagd-sdk");
+    mkdirSync(installed, { recursive: true });
+    await succeed(root, ["sh", "-c", 'tar -xzf *.tgz --strip-components=1 -C "$0"', installed]);
+    // Pulumi checks the example's types as it runs it.
+    await assertLikeTwin({ folder });
+  });
+
+  it("Python", async () => {
+    const { folder } = copy("python", "python");
+    const venv = join(cacheDirectory(), "venv");
+    if (!existsSync(join(venv, "bin/pip"))) await succeed(folder, ["python3", "-m", "venv", venv]);
+    await succeed(folder, [join(venv, "bin/pip"), "install", "--no-compile", "--requirement", "requirements.txt"]);
+    symlinkSync(venv, join(folder, "venv"));
+    await assertLikeTwin({ folder, tools: ["pulumi-language-python"] });
+  });
+
+  it("Go, as a prebuilt binary", async () => {
+    const { folder, sdk } = copy("go", "go");
+    // With the Kubernetes provider's flags, Go reuses what it compiled for that.
+    const build = ["go", "build", "-gcflags=all=-dwarf=false", ...programs["pulumi-resource-kubernetes"].build.flags];
+    const env = { CGO_ENABLED: "0", GOGC: "400", GOWORK: "off" };
+    await succeed(folder, [...build, "-ldflags=-s -w", "-o", "program"], env);
+    await succeed(sdk, [...build, "./..."], env);
+
+    writeFileSync(join(folder, "Pulumi.yaml"), "name: flagd-go\nruntime: {name: go, options: {binary: ./program}}\n");
+    const standIn = ["-r", require.resolve("ts-node/register"), join(checkout, "tests/support/go-host.ts")];
+    const host = "pulumi-language-go";
+    await assertLikeTwin({
+      folder,
+      path: findProgram(host) ? [] : [nodeLauncher(host, ...standIn, join(folder, "program"))],
+      env: { TS_NODE_PROJECT: join(checkout, "tsconfig.json") },
+    });
+  });
+
+  it("Java", async () => {
+    const { folder, sdk } = copy("java", "java");
+    // A repository of the project's own, so that the SDK is not installed into the developer's.
+    const repository = `-Dmaven.repo.local=${join(cacheDirectory(), "maven")}`;
+    const env = { MAVEN_OPTS: `${process.env.MAVEN_OPTS ?? ""} ${repository} -XX:TieredStopAtLevel=1` };
+    await succeed(sdk, ["mvn", "--batch-mode", "--quiet", "install"], env);
+    await assertLikeTwin({ folder, tools: ["pulumi-language-java"], env });
+  });
+});

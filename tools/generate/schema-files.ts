@@ -1,0 +1,20 @@
+import { format } from "prettier";
+import { kubernetesTypes } from "../schema/kubernetes-types";
+import { packageSchema } from "../schema/package-schema";
+import { argumentReference } from "./argument-reference";
+import type { Files } from "./files";
+
+export const SCHEMA_FILE = "provider/schema.json";
+
+/** The generated files that need Node alone. */
+export async function schemaFiles(): Promise<Files & Record<typeof SCHEMA_FILE, string>> {
+  const schema = packageSchema();
+  const text = `${JSON.stringify(schema, undefined, 2)}\n`;
+  return {
+    [SCHEMA_FILE]: text,
+    "provider/args/kubernetes-types.json": await format(JSON.stringify(kubernetesTypes(text), undefined, 2), {
+      parser: "json",
+    }),
+    "docs/arguments.md": await format(argumentReference(schema), { parser: "markdown" }),
+  };
+}
