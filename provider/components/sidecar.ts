@@ -55,11 +55,12 @@ export function flagdSidecar(args: SidecarArgs): Sidecar {
   const flagVolumes = args.sources.flatMap(({ configMap }, index) =>
     configMap ? [{ name: sourceVolume(index), configMap: { name: configMap.name } }] : [],
   );
+  // The user's pod has to depend on whatever the arguments came from, such as a Secret.
+  const container = pulumi.output<unknown>([built(sidecarContainer), ...inputs.dependencies()]) as pulumi.Output<
+    unknown[]
+  >;
   return {
-    // The user's pod has to depend on whatever the arguments came from, such as a Secret.
-    container: pulumi
-      .output<unknown[]>([built(sidecarContainer), ...inputs.dependencies()])
-      .apply(([container]) => container as types.input.core.v1.Container),
+    container: container.apply(([first]) => first as types.input.core.v1.Container),
     volumes: [...flagVolumes, ...(args.volumes ?? [])],
     env: [
       { name: "FLAGD_RESOLVER", value: resolver },
