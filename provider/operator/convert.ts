@@ -1,0 +1,83 @@
+import { isError } from "../args/invalid-arguments";
+import type { Finding, SourceDocument } from "../flags";
+import { quote } from "../flags/wording";
+import { imageOf } from "./daemon";
+import { FlagPlacement } from "./flag-placement";
+import { reportInProcess } from "./in-process";
+import { Inventory } from "./inventory";
+import type { ConvertOptions } from "./options";
+import { printTypeScript } from "./print/typescript";
+import { functionKeys, printArguments, printYaml } from "./print/yaml";
+import { Program } from "./program";
+import { findReaders, isSidecar } from "./readers";
+import { convertFlagd, convertSidecar } from "./workloads";
+
+export interface ConvertInput {
+  file: string | undefined;
+  documents: SourceDocument[];
+}
+
+const PRINTERS = { typescript: printTypeScript, yaml: printYaml, args: printArguments };
+
+/** With no program written, these would only bury the errors. */
+const ABOUT_THE_PROGRAM = ["changed-behaviour", "secret-to-set"];
+
+/** The operator's manifests as a program. There is no `text` if a finding is an error. */
+export function convert(inputs: ConvertInput[], options: ConvertOptions): { text?: string; findings: Finding[] } {
+  const inventory = new Inventory(options.namespace);
+  for (const { file, documents } of inputs) {
+    for (const document of documents) inventory.add(document.value, { document, file, at: [] });
+  }
+  const all = findReaders(inventory);
+  const readers = all.filter((reader) => options.language === "typescript" || !isSidecar(reader));
+  for (const { source } of all.filter((reader) => !readers.includes(reader))) {
+    const message = `No Flagd uses ${quote(source.id)}, so it is for sidecars, which only --language typescript can write.`;
+    source.warn("not-carried-over", "", message);
+  }
+
+  const program = new Program();
+  const placement = new FlagPlacement(inventory, readers, program, options);
+  for (const reader of readers) {
+    (isSidecar(reader) ? convertSidecar : convertFlagd)(reader, { inventory, placement, program, options });
+  }
+  for (const manifest of inventory.all("inProcess")) reportInProcess(manifest, inventory.all("flagd"));
+
+  const findings = inventory.findings();
+  if (options.language === "yaml") {
+    for (const key of functionKeys(program)) {
+      findings.push(
+        whole(
+          "error",
+          "not-expressible",
+          `Pulumi YAML would call the key ${quote(key)} as a function. Rename it, or use --language typescript.`,
+        ),
+      );
+    }
+  }
+  if (findings.some(isError)) return { findings: findings.filter(({ code }) => !ABOUT_THE_PROGRAM.includes(code)) };
+  if (program.declarations.length === 0) {
+    const isAdviceOnly = inventory.all("inProcess").length > 0 && all.length + inventory.all("flags").length === 0;
+    const wanted = {
+      typescript: "Flagd, FeatureFlagSource or FeatureFlag",
+      yaml: "Flagd or FeatureFlag",
+      args: "Flagd",
+    };
+    const message = `There is nothing to write: the input holds no ${wanted[options.language]}.`;
+    findings.push(whole(isAdviceOnly ? "warning" : "error", "nothing-to-convert", message));
+    return { findings };
+  }
+  if (readers.length > 0) findings.push(whole("warning", "helm-values", helmNote(options)));
+  return { text: PRINTERS[options.language](program), findings };
+}
+
+function helmNote(options: ConvertOptions): string {
+  return (
+    `The operator's Helm values are not in its manifests. The image is pinned to ${imageOf(options)}; if another ran, ` +
+    "give --flagd-version, as percentage splits are reassigned at v0.15.0 and v0.18.0. Resources that no manifest " +
+    "states are the chart's defaults. Copy any image, resources, labels, annotations and imagePullSecrets that you set there."
+  );
+}
+
+function whole(severity: Finding["severity"], code: string, message: string): Finding {
+  return { severity, code, message, path: "" };
+}

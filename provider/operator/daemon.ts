@@ -1,0 +1,108 @@
+import type { MappedArguments } from "../args/feature-flag-source";
+import { parseQuantity } from "../args/quantity";
+import { DEFAULT_IMAGE } from "../args/settings";
+import { quote } from "../flags/wording";
+import { Credentials } from "./credentials";
+import type { FlagPlacement } from "./flag-placement";
+import type { Inventory } from "./inventory";
+import type { ConvertOptions } from "./options";
+import type { Program } from "./program";
+import { type Reader, referenceText } from "./readers";
+
+export interface Conversion {
+  inventory: Inventory;
+  placement: FlagPlacement;
+  program: Program;
+  options: ConvertOptions;
+}
+
+/** What a deployment and a sidecar both get from a FeatureFlagSource. */
+export interface Daemon {
+  settings: object;
+  sources: object[];
+  flagSets: object[];
+  /** Where the FeatureFlagSource's spec has each of `sources`. */
+  origins: string[];
+}
+
+/** The defaults of the operator's Helm chart. */
+const OPERATOR_RESOURCES = { requests: { cpu: "200m", memory: "32Mi" }, limits: { cpu: "500m", memory: "64Mi" } };
+
+export function imageOf({ flagdVersion }: ConvertOptions): string {
+  return DEFAULT_IMAGE.replace(/[^:]+$/, flagdVersion);
+}
+
+export function convertDaemon(reader: Reader, conversion: Conversion): Daemon {
+  const { source, mapped } = reader;
+  const { sources: mappedSources, env = [], resources, ...settings } = mapped.args;
+  const credentials = new Credentials(reader, conversion.program, conversion.options);
+  const daemon: Omit<Daemon, "settings"> = { sources: [], flagSets: [], origins: [] };
+  /** What the mapping says of these is not true here, where the flags are at hand. */
+  const superseded = new Set<string>();
+
+  mappedSources.forEach((entry, index) => {
+    const path = mapped.origins[index]?.path ?? "";
+    const flags = reader.flags[index];
+    // "name" and "namespace/name" may be one FeatureFlag, of which flagd lets the later win.
+    if (flags && reader.flags.lastIndexOf(flags) !== index) return;
+    const placed = flags
+      ? conversion.placement.place(reader, flags)
+      : entry.featureFlag
+        ? unresolved(reader, index, conversion.inventory)
+        : { source: entry.http ? { http: credentials.http(entry.http, index) } : entry, isLive: false };
+    if ("set" in placed || !placed.isLive) superseded.add(`${path}.provider`);
+    if ("set" in placed) {
+      daemon.flagSets.push(placed.set);
+    } else {
+      daemon.sources.push(placed.source);
+      daemon.origins.push(path);
+    }
+  });
+  for (const finding of mapped.findings) if (!superseded.has(finding.path)) source.report(finding, "spec");
+  if (mapped.implied.length > 0) {
+    const message = `No argument is needed for what holds anyway: ${mapped.implied.join(", ")}.`;
+    source.warn("not-carried-over", "spec", message);
+  }
+
+  const variables = [...env, ...credentials.variables()];
+  return {
+    ...daemon,
+    settings: {
+      image: imageOf(conversion.options),
+      imagePullPolicy: "Always",
+      ...settings,
+      env: variables.length > 0 ? variables : undefined,
+      resources: withOperatorResources(resources),
+    },
+  };
+}
+
+/** A source whose FeatureFlag is not in the input. */
+function unresolved(reader: Reader, index: number, inventory: Inventory): { source: object; isLive: boolean } {
+  const { featureFlag = { name: "" } } = reader.mapped.args.sources[index] ?? {};
+  const { path, provider } = reader.mapped.origins[index] ?? {};
+  const { name, namespace = reader.manifest.namespace } = featureFlag;
+  const configMap = provider === "file" ? inventory.find("configMap", name, namespace) : undefined;
+  if (configMap) {
+    const key = `${namespace ?? configMap.namespace ?? "default"}_${name}.flagd.json`;
+    const message = `The ConfigMap ${quote(name)} stays yours, and its key ${quote(key)} is mounted under /etc/flagd-sources, which source= selectors must follow.`;
+    reader.source.warn("changed-behaviour", `spec.${path}.source`, message);
+    return { source: { configMap: { name, key, namespace: featureFlag.namespace } }, isLive: false };
+  }
+  const message =
+    `FeatureFlag ${quote(referenceText(name, namespace))} is not in the input.${inventory.hint("flags", name)} ` +
+    "flagd will read it from the cluster, so it and its CRD must stay. Add its file to bring its flags along.";
+  reader.source.warn("missing-reference", `spec.${path}.source`, message);
+  return { source: { featureFlag }, isLive: true };
+}
+
+/** The operator fills in requests and limits apart. A default that fights the other half cannot be what ran. */
+function withOperatorResources(given: MappedArguments["resources"]): MappedArguments["resources"] {
+  const {
+    requests,
+    limits,
+  }: Record<"requests" | "limits", Record<string, string>> = { ...OPERATOR_RESOURCES, ...given };
+  const exceeds = ([name, request]: [string, string]): boolean =>
+    (parseQuantity(request) ?? 0) > (parseQuantity(limits[name] ?? "") ?? Infinity);
+  return Object.entries(requests).some(exceeds) ? given : { requests, limits };
+}

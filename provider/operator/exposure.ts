@@ -1,0 +1,68 @@
+import { compact, type Fields } from "../args/feature-flag-source/fields";
+
+interface Block {
+  enabled: boolean;
+  endpoints: string[];
+}
+
+const EVALUATION_GROWS = "Evaluation v2 and schema.v1, which current clients call, are now routed beside v1.";
+const NO_SYNC =
+  'Sync is not routed: the operator\'s default path for it matched no call. Add "sync" to endpoints to open it.';
+
+/** A Flagd's `ingress` and `gatewayApiRoutes`, routing no endpoint that was out of reach. */
+export function convertExposure(spec: Fields): object {
+  const ingress = convertIngress(spec.object("ingress"));
+  const gatewayApiRoutes = convertRoutes(spec.object("gatewayApiRoutes"));
+  return { ingress, gatewayApiRoutes, dualExposure: (ingress?.enabled && gatewayApiRoutes?.enabled) || undefined };
+}
+
+function convertIngress(ingress: Fields): Block | undefined {
+  const tls = objects(ingress, "tls", (entry) => ({
+    hosts: entry.texts("hosts"),
+    secretName: entry.text("secretName"),
+  }));
+  return block(ingress, {
+    hosts: ingress.texts("hosts"),
+    ingressClassName: ingress.text("ingressClassName"),
+    pathType: ingress.text("pathType"),
+    flagdPath: ingress.text("flagdPath"),
+    ofrepPath: ingress.text("ofrepPath"),
+    syncPath: ingress.text("syncPath"),
+    tls,
+  });
+}
+
+function convertRoutes(routes: Fields): Block | undefined {
+  const parentRefs = objects(routes, "parentRefs", (parent) => ({
+    name: parent.text("name"),
+    namespace: parent.text("namespace"),
+    sectionName: parent.text("sectionName"),
+    port: parent.integer("port"),
+    // The core group's name is empty.
+    group: parent.raw("group") === "" ? "" : parent.text("group"),
+    kind: parent.text("kind"),
+  }));
+  return block(routes, { hosts: routes.texts("hosts"), parentRefs });
+}
+
+function block(fields: Fields, settings: Record<string, unknown>): Block | undefined {
+  const enabled = fields.boolean("enabled") ?? false;
+  const content = compact({ ...settings, annotations: fields.textMap("annotations") });
+  fields.finish();
+  if (!enabled && !content) return undefined;
+  const notes = [settings.flagdPath ? [] : EVALUATION_GROWS, settings.syncPath ? [] : NO_SYNC].flat();
+  if (enabled && notes.length > 0) fields.changed(undefined, notes.join(" "));
+  if (!enabled)
+    fields.changed("enabled", "The operator leaves a route behind when it is disabled. Delete any that is left.");
+  const endpoints = ["evaluation", "ofrep", ...(settings.syncPath ? ["sync"] : [])];
+  return { enabled, ...content, endpoints };
+}
+
+function objects(owner: Fields, key: string, read: (entry: Fields) => object): object[] | undefined {
+  const all = owner.objects(key).map((entry) => {
+    const object = read(entry);
+    entry.finish();
+    return object;
+  });
+  return all.length > 0 ? all : undefined;
+}

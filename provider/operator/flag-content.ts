@@ -1,0 +1,115 @@
+import { type Json, type JsonObject, readDocuments } from "../flags";
+import { compileDocument } from "../flags/compile";
+import { levelOf, type Problem, toFinding } from "../flags/finding";
+import { isObject, type Path } from "../flags/json";
+import type { FlagDocument } from "../flags/read/flag-documents";
+import { isOperator } from "../flags/vocabulary";
+import { FLAG_DOCUMENT } from "./inventory";
+import type { Manifest } from "./manifest";
+import type { ConvertOptions } from "./options";
+import { TextBlock } from "./program";
+
+/** What an alpha FeatureFlagConfiguration said about the sidecar. */
+const ALPHA_FIELDS = {
+  serviceProvider: "flagd is the only provider.",
+  syncProvider: "flags do not say how they are read. Use delivery, or the deployment's sources.",
+  flagDSpec: "flags do not configure flagd. Use the deployment's env and ports.",
+  resources: "flags do not configure flagd. Use the deployment's resources.",
+};
+
+const FLAG_FIELDS: Record<string, (value: Json) => boolean> = {
+  state: (value) => value === "ENABLED" || value === "DISABLED",
+  variants: isObject,
+  defaultVariant: (value) => typeof value === "string",
+  targeting: (value) => isObject(value) && isTypedRule(value),
+  metadata: isObject,
+  description: (value) => typeof value === "string",
+};
+
+/** The operators whose operand the `Rule` type also takes without a list around it. */
+const UNARY = ["var", "missing", "!", "!!", "+", "abs", "merge", "cat"];
+
+/** Pulumi drops these keys or gives them a meaning, in one language or another. */
+const PULUMI_KEY = /^(__|fn::|4dabf18193072939515e22adb298388d$)/i;
+
+/** Runs the usual checks on a manifest's flags, and gives the FlagSet arguments that hold them. */
+export function flagContent(manifest: Manifest, isLive: boolean, { validation }: ConvertOptions): object {
+  const document = documentOf(manifest);
+  if (!document) return { flags: {} };
+  const problems: Problem[] = [];
+  compileDocument(document, { delivery: isLive ? "featureFlag" : "configMap" }, problems);
+  for (const problem of problems) manifest.report(toFinding(problem, { validation }));
+
+  const isFaulty = problems.some((problem) => levelOf(problem) !== "warning");
+  if (validation === "error" && isFaulty && problems.every((problem) => levelOf(problem) !== "fatal")) {
+    const message = "flagd loads these flags, faults and all. To carry them over as they are, add --validation warn.";
+    manifest.warn("faulty-flags", document.locate([]).path, message);
+  }
+  const { value } = document;
+  if (isFaulty || !isObject(value) || !fitsArguments(value)) {
+    return {
+      validation: isFaulty ? "warn" : undefined,
+      document: new TextBlock(`${JSON.stringify(value, null, 2)}\n`),
+    };
+  }
+  return { metadata: value.metadata, evaluators: value.$evaluators, flags: value.flags };
+}
+
+function documentOf(manifest: Manifest): FlagDocument | undefined {
+  const { format } = manifest.origin.document;
+  const locator =
+    (at: Path): FlagDocument["locate"] =>
+    (inner) => ({ path: [...at, ...inner] });
+  if (manifest.kind === FLAG_DOCUMENT) return { value: manifest.value, format, locate: locator([]) };
+
+  const spec = manifest.fields.object("spec");
+  const field =
+    spec.keys.includes("featureFlagSpec") && !spec.keys.includes("flagSpec") ? "featureFlagSpec" : "flagSpec";
+  const value = (spec.raw(field) ?? {}) as Json;
+  for (const [key, reason] of Object.entries(ALPHA_FIELDS)) spec.leaveOut(key, reason);
+  spec.finish();
+  const at = ["spec", field];
+  if (typeof value !== "string") return { value, format, locate: locator(at) };
+
+  // v1alpha1 holds the flags as JSON text.
+  const isBlock = manifest.origin.document.isBlock([...manifest.origin.at, ...at]);
+  const lineOf = (inner: number = 0): number => (manifest.lineOf(at) ?? 0) + (isBlock ? inner : 0);
+  const { documents, findings } = readDocuments({ text: value });
+  for (const finding of findings) manifest.report({ ...finding, line: lineOf(finding.line) }, at.join("."));
+  const [embedded] = documents;
+  if (!embedded) return findings.length > 0 ? undefined : { value: {}, format, locate: locator(at) };
+  const locate: FlagDocument["locate"] = (inner) => ({ path: [...at, ...inner], line: lineOf(embedded.lineOf(inner)) });
+  return { value: embedded.value, format: embedded.format, locate };
+}
+
+/** Whether the structured arguments can say exactly this, in a form that compiles. Anything else stays a document. */
+function fitsArguments({ flags, $evaluators = {}, metadata = {}, $schema, ...others }: JsonObject): boolean {
+  const isTypedFlag = (flag: Json): boolean =>
+    isObject(flag) &&
+    Object.entries(flag).every(([key, value]) => Object.hasOwn(FLAG_FIELDS, key) && FLAG_FIELDS[key]?.(value));
+  return (
+    Object.keys(others).length === 0 &&
+    isObject(flags) &&
+    isObject(metadata) &&
+    isObject($evaluators) &&
+    Object.values(flags).every(isTypedFlag) &&
+    Object.values($evaluators).every((rule) => isObject(rule) && isTypedRule(rule)) &&
+    survivesPulumi([flags, $evaluators, metadata])
+  );
+}
+
+function isTypedRule(rule: Json): boolean {
+  if (Array.isArray(rule)) return rule.every(isTypedRule);
+  return Object.entries(isObject(rule) ? rule : {}).every(([operator, operands]) =>
+    operator === "$ref"
+      ? typeof operands === "string"
+      : isOperator(operator) && (Array.isArray(operands) || UNARY.includes(operator)) && isTypedRule(operands),
+  );
+}
+
+function survivesPulumi(value: Json): boolean {
+  if (Array.isArray(value)) return value.every(survivesPulumi);
+  return Object.entries(isObject(value) ? value : {}).every(
+    ([key, member]) => !PULUMI_KEY.test(key) && member !== null && survivesPulumi(member),
+  );
+}

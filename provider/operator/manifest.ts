@@ -1,0 +1,73 @@
+import { Fields } from "../args/feature-flag-source/fields";
+import type { Finding, JsonObject, SourceDocument } from "../flags";
+import { formatPath, type Path } from "../flags/json";
+
+export interface Origin {
+  document: SourceDocument;
+  file: string | undefined;
+  /** Where the object is in the document, for an item of a list. */
+  at: Path;
+}
+
+/** One object of the input. What is reported about it gets its file and line. */
+export class Manifest {
+  readonly fields: Fields;
+  readonly metadata: Fields;
+  name: string = "";
+  namespace: string | undefined;
+  private readonly reported: Finding[] = [];
+
+  constructor(
+    readonly kind: string,
+    readonly value: JsonObject,
+    readonly origin: Origin,
+  ) {
+    this.fields = new Fields(value, this.reported);
+    this.metadata = this.fields.object("metadata");
+  }
+
+  /** `namespace/name`, as the operator writes a reference. */
+  get id(): string {
+    return this.namespace === undefined ? this.name : `${this.namespace}/${this.name}`;
+  }
+
+  /** The names to try for a Pulumi resource. */
+  get wishes(): string[] {
+    return [this.name, this.id.replace("/", "-")];
+  }
+
+  /** Every finding once, in the order of the file's lines. */
+  get findings(): Finding[] {
+    const distinct = new Map(this.reported.map((finding) => [JSON.stringify(finding), finding]));
+    return [...distinct.values()]
+      .map((finding) => ({
+        ...finding,
+        file: this.origin.file,
+        line: finding.line ?? this.lineOf(steps(finding.path)),
+      }))
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  }
+
+  lineOf(path: Path): number | undefined {
+    return this.origin.document.lineOf([...this.origin.at, ...path]);
+  }
+
+  report(finding: Finding, under: string = ""): void {
+    const separator = under === "" || finding.path === "" || finding.path.startsWith("[") ? "" : ".";
+    this.reported.push({ ...finding, path: under + separator + finding.path });
+  }
+
+  warn(code: string, path: Path | string, message: string): void {
+    this.report({ severity: "warning", code, message, path: typeof path === "string" ? path : formatPath(path) });
+  }
+
+  error(code: string, path: string, message: string): void {
+    this.report({ severity: "error", code, message, path });
+  }
+}
+
+function steps(path: string): Path {
+  return [...path.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g)].map(([step, bracketed]) =>
+    bracketed ? (JSON.parse(bracketed) as string | number) : step,
+  );
+}

@@ -1,0 +1,71 @@
+import { Document, isMap, isScalar, type Scalar, stringify } from "yaml";
+import {
+  type DeclarationKind,
+  type Leaf,
+  mapLeaves,
+  type Program,
+  Reference,
+  SecretSetting,
+  TextBlock,
+  withStandIns,
+} from "../program";
+
+/** Pulumi's reader, like kubectl's, knows some of YAML 1.1, so `on` and `1_000` are quoted. */
+const OPTIONS = { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 } as const;
+
+const TYPES: Partial<Record<DeclarationKind, string>> = {
+  FlagdDeployment: "flagd:index:FlagdDeployment",
+  FlagSet: "flagd:index:FlagSet",
+  Secret: "kubernetes:core/v1:Secret",
+};
+
+/** What `render` reads. */
+export function printArguments({ declarations }: Program): string {
+  return declarations.map(({ args }) => stringify(withStandIns(args), OPTIONS)).join("---\n");
+}
+
+/** A whole Pulumi.yaml. */
+export function printYaml({ declarations, secrets, outputs }: Program): string {
+  const section = (entries: [string, unknown][]): object | undefined =>
+    entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  const project = {
+    // Not "flagd", which is the namespace of the package's own configuration.
+    name: "feature-flags",
+    runtime: "yaml",
+    config: section([...secrets.values()].map((key) => [key, { type: "string", secret: true }])),
+    resources: section(
+      declarations.map(({ kind, name, identifier, args }) => [
+        identifier,
+        { type: TYPES[kind], name, properties: mapLeaves(args, expression, escape) },
+      ]),
+    ),
+    outputs: section([...outputs].map(([name, value]) => [name, expression(value)])),
+  };
+  const document = new Document(project, OPTIONS);
+  const resources = document.get("resources");
+  const spaced = [document.contents, resources].flatMap((map, depth) => (isMap(map) ? map.items.slice(2 - depth) : []));
+  for (const { key } of spaced) if (isScalar(key)) (key as Scalar).spaceBefore = true;
+  return document.toString(OPTIONS);
+}
+
+/** The keys that Pulumi YAML would take for a call. It has no way to escape them. */
+export function functionKeys({ declarations }: Program): string[] {
+  const keys = new Set<string>();
+  const note = (key: string): string => {
+    if (/^fn::/i.test(key)) keys.add(key);
+    return key;
+  };
+  for (const { args } of declarations) mapLeaves(args, () => null, note);
+  return [...keys];
+}
+
+function expression(leaf: Leaf): string {
+  if (leaf instanceof Reference) return `\${${leaf.expression}}`;
+  if (leaf instanceof SecretSetting) return `${leaf.prefix}\${${leaf.key}}`;
+  return escape(leaf instanceof TextBlock ? leaf.text : leaf);
+}
+
+/** Pulumi YAML reads `${` as a reference and `$$` as `$`, in keys too. A lone `$`, as in `$ref`, is text. */
+function escape(text: string): string {
+  return text.replace(/\$+\{|\${2,}/g, (run) => run.replaceAll("$", () => "$$"));
+}

@@ -1,0 +1,64 @@
+import { mapFeatureFlagSource, type MappedFeatureFlagSource } from "../args/feature-flag-source";
+import { quote } from "../flags/wording";
+import type { Inventory } from "./inventory";
+import type { Manifest } from "./manifest";
+import { reportUnusedMetadata } from "./metadata";
+
+/** Something that runs flagd: a Flagd, or the sidecars of a FeatureFlagSource that no Flagd uses. */
+export interface Reader {
+  manifest: Manifest;
+  source: Manifest;
+  mapped: MappedFeatureFlagSource;
+  /** For each of the mapped sources, the flags that it names, where the input has them. */
+  flags: (Manifest | undefined)[];
+}
+
+export function isSidecar({ manifest, source }: Reader): boolean {
+  return manifest === source;
+}
+
+/** Follows every reference among the inputs. */
+export function findReaders(inventory: Inventory): Reader[] {
+  const deployments = inventory.all("flagd").flatMap((flagd) => {
+    const source = sourceOf(flagd, inventory);
+    return source ? [readerOf(flagd, source, inventory)] : [];
+  });
+  const used = new Set(deployments.map(({ source }) => source));
+  const unused = inventory.all("source").filter((source) => !used.has(source));
+  return [...deployments, ...unused.map((source) => readerOf(source, source, inventory))];
+}
+
+function sourceOf(flagd: Manifest, inventory: Inventory): Manifest | undefined {
+  const spec = flagd.fields.object("spec");
+  const reference = spec.text("featureFlagSource");
+  if (reference === undefined) {
+    if (!spec.raw("featureFlagSource")) spec.error("featureFlagSource", "A Flagd needs a FeatureFlagSource. Name one.");
+    return undefined;
+  }
+  const [, namespace = flagd.namespace, name = ""] = /^(?:([^/]+)\/)?(.*)$/s.exec(reference) ?? [];
+  const source = inventory.find("source", name, namespace);
+  if (!source) {
+    const message =
+      `FeatureFlagSource ${quote(referenceText(name, namespace))} is not in the input.${inventory.hint("source", name)} ` +
+      "Add its file, or the output of kubectl get featureflagsources -o yaml.";
+    flagd.error("missing-reference", "spec.featureFlagSource", message);
+  }
+  return source;
+}
+
+function readerOf(manifest: Manifest, source: Manifest, inventory: Inventory): Reader {
+  const mapped = mapFeatureFlagSource(source.value.spec);
+  reportUnusedMetadata(source);
+  const flags = mapped.args.sources.map(({ featureFlag }) => {
+    if (!featureFlag) return undefined;
+    const found = inventory.find("flags", featureFlag.name, featureFlag.namespace ?? manifest.namespace);
+    // The reference says where kubectl must have put it.
+    if (found) found.namespace ??= featureFlag.namespace ?? manifest.namespace;
+    return found;
+  });
+  return { manifest, source, mapped, flags };
+}
+
+export function referenceText(name: string, namespace: string | undefined): string {
+  return namespace === undefined ? name : `${namespace}/${name}`;
+}
