@@ -3,7 +3,7 @@ import { checkStandaloneFlagSet, type StandaloneFlagSet } from "../args/check";
 import type { CheckedFlagSet } from "../args/flag-sets";
 import type { FlagSetArgs, FlagSetOutputs } from "../args/types";
 import type { Child } from "../manifests/child";
-import { flagSetObject } from "../manifests/flag-set";
+import { flagListing, flagSetObject } from "../manifests/flag-set";
 import { standaloneScope } from "../manifests/metadata";
 import { flagSetOutputs } from "../manifests/outputs";
 import { type Blueprint, CheckedComponent, type Registration } from "./checked-component";
@@ -15,6 +15,7 @@ const ownSets = new WeakMap<FlagSetArgs, Blueprint<unknown, FlagSetOutputs>>();
 const STANDALONE: Blueprint<StandaloneFlagSet, FlagSetOutputs> = {
   component: "FlagSet",
   check: checkStandaloneFlagSet,
+  listing: ({ set }) => flagListing(set),
   register: async ({ set, defaults }, registrar) =>
     registration(set, await place(registrar, flagSetObject(set, set.name, standaloneScope(defaults)))),
 };
@@ -50,6 +51,7 @@ export function placeOwnFlagSet(owner: Registrar, set: CheckedFlagSet, child: Ch
   ownSets.set(args, {
     component: "FlagSet",
     check: () => ({ findings: [], value: undefined }),
+    listing: () => flagListing(set),
     ownerInputs: owner.inputs,
     register: async (_nothing, registrar) => {
       const registered = await place(registrar, child);

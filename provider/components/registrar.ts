@@ -54,12 +54,13 @@ export class Registrar {
   }
 
   place(child: Child, after: Registered[] = []): Registered {
-    const { manifest, ignoreChanges, retainOnDelete } = child;
+    const { manifest, ignoreChanges, hideDiffs, retainOnDelete } = child;
     const name = this.resourceName + (child.suffix ?? "");
     const options: pulumi.CustomResourceOptions = {
       parent: this.parent,
       dependsOn: [...after.map(({ resource }) => resource), ...this.inputs.dependencies()],
       ignoreChanges,
+      hideDiffs,
       import: child.adopt ? this.importId(manifest) : undefined,
       ...(retainOnDelete && { retainOnDelete }),
     };
@@ -72,7 +73,7 @@ export class Registrar {
 
   /** A changed ConfigMap would be replaced, and an ordinary update takes over kubectl's fields. A Patch does neither. */
   private registerPatched(child: Child, name: string, options: pulumi.CustomResourceOptions): Registered {
-    const { manifest } = child;
+    const { manifest, hideDiffs } = child;
     const { apiVersion, kind } = manifest;
     const identity = { name: manifest.metadata.name, namespace: manifest.metadata.namespace };
     const empty = { apiVersion, kind, metadata: identity };
@@ -82,7 +83,12 @@ export class Registrar {
 
     const { parent } = this;
     // Without `deletedWith`, giving up the fields of an object that was edited by hand fails a destroy.
-    const patch = this.create(`${kind}Patch`, name, manifest, { parent, dependsOn: shell, deletedWith: shell });
+    const patch = this.create(`${kind}Patch`, name, manifest, {
+      parent,
+      hideDiffs,
+      dependsOn: shell,
+      deletedWith: shell,
+    });
     if (options.import === undefined || kind === "ConfigMap")
       return { ...this.describe(shell, manifest), resource: patch };
 

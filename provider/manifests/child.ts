@@ -27,6 +27,7 @@ export interface Child {
    */
   style?: "patched" | "versioned";
   ignoreChanges?: string[];
+  hideDiffs?: string[];
   retainOnDelete?: boolean;
   /** What to tell the user if creating it hangs. */
   adviceIfSlow?: string;

@@ -1,10 +1,13 @@
 import type { CheckedFlagSet } from "../args/flag-sets";
+import { shortHash } from "../args/layout";
 import { FLAGS_KEY } from "../args/settings";
-import { peek, within } from "../args/values";
+import { derive, peek, type Value, within } from "../args/values";
 import type { Child } from "./child";
 import { metadata, type MetadataScope, PATCH_FORCE } from "./metadata";
 
 export const FEATURE_FLAG_GROUP = "core.openfeature.dev";
+
+const MOST_FLAGS_SHOWN_WHOLE = 20;
 
 const MISSING_CRD =
   'If the cluster has no FeatureFlag CRD, delivery "live" cannot work. Add a FeatureFlagCrd and name it in this ' +
@@ -12,10 +15,15 @@ const MISSING_CRD =
 
 export function flagSetObject(set: CheckedFlagSet, objectName: string, scope: MetadataScope): Child {
   const forced = set.delivery !== "rollout" && (peek(set.overwriteManualEdits) || set.adopt);
+  const listing = flagListing(set);
   const objectMetadata = metadata({ ...scope, namespace: set.namespace ?? scope.namespace }, objectName, {
     labels: set.labels,
     annotations: set.annotations,
-    suggested: forced ? PATCH_FORCE : undefined,
+    suggested: {
+      ...(forced && PATCH_FORCE),
+      // Where a hidden difference is the only one, Pulumi prints the whole object in its place.
+      ...(listing && { "pulumi-flagd/checksum": derive(listing, shortHash) }),
+    },
   });
   if (set.delivery === "live") {
     const spec = { flagSpec: within(set.content, ({ flagSpec }) => flagSpec) };
@@ -28,7 +36,17 @@ export function flagSetObject(set: CheckedFlagSet, objectName: string, scope: Me
   }
   const data = { [FLAGS_KEY]: within(set.content, ({ text }) => text) };
   const manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: objectMetadata, data };
+  const hideDiffs = listing === undefined ? undefined : ["data"];
   return set.delivery === "rollout"
-    ? { style: "versioned", manifest: { ...manifest, immutable: true } }
-    : { style: "patched", adopt: set.adopt, manifest };
+    ? { style: "versioned", hideDiffs, manifest: { ...manifest, immutable: true } }
+    : { style: "patched", hideDiffs, adopt: set.adopt, manifest };
+}
+
+/**
+ * What a preview shows in place of a large ConfigMap's data. Pulumi decodes JSON and YAML text and prints every
+ * unchanged flag, but shows only the changed lines of other text. No JSON or YAML can start with `@`.
+ */
+export function flagListing({ content, delivery }: CheckedFlagSet): Value<string> | undefined {
+  const isLarge = (peek(content)?.keys.length ?? 0) > MOST_FLAGS_SHOWN_WHOLE;
+  return isLarge && delivery !== "live" ? within(content, ({ text }) => `@${FLAGS_KEY}\n${text}`) : undefined;
 }

@@ -255,6 +255,19 @@ describe("FlagSet on the engine", () => {
     );
   });
 
+  for (const delivery of ["reload", "rollout", "live"] as const) {
+    it(`shows one changed flag among 1,000 in a few lines, with ${delivery}`, async () => {
+      const many = (changed: boolean) =>
+        Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`flag-${i}`, booleanFlag(changed && i === 500)]));
+      const program = (changed: boolean) => deploy({ flagSets: [{ name: "many", delivery, flags: many(changed) }] });
+      const stack = await createStack();
+      await stack.up(program(false));
+      const { text } = await stack.preview(program(true), { diff: true });
+      assert.match(text, /[-+~] +"?flag-500/);
+      assert.ok(text.split("\n").length < 80, text.slice(0, 4000));
+    });
+  }
+
   it("is no change between the structured form and a JSON string, or between flags and flagSets", async () => {
     const stack = await createStack();
     await stack.up(deploy({}));
