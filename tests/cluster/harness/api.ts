@@ -50,6 +50,18 @@ export async function api(method: string, path: string, body?: object): Promise<
   return response.headers["content-type"]?.includes("json") ? JSON.parse(answer) : answer;
 }
 
+/** The events of a list's path, after that version. */
+export async function watch(path: string, resourceVersion: string): Promise<AsyncGenerator<Untyped>> {
+  const input = await send("GET", `${path}?watch&resourceVersion=${resourceVersion}`);
+  return (async function* () {
+    try {
+      for await (const line of createInterface({ input })) yield JSON.parse(line);
+    } finally {
+      input.destroy();
+    }
+  })();
+}
+
 /** A map from `namespace/name` to each core object of a kind, kept current by a watch. */
 export function mirror(plural: string, onChange: (object: Untyped) => void = () => {}): Map<string, Untyped> {
   const objects = new Map<string, Untyped>();
@@ -59,9 +71,7 @@ export function mirror(plural: string, onChange: (object: Untyped) => void = () 
     objects.clear();
     for (const object of list.items) objects.set(keyOf(object), object);
     objects.forEach((object) => onChange(object));
-    const input = await send("GET", `/api/v1/${plural}?watch&resourceVersion=${list.metadata.resourceVersion}`);
-    for await (const line of createInterface({ input })) {
-      const { type, object } = JSON.parse(line);
+    for await (const { type, object } of await watch(`/api/v1/${plural}`, list.metadata.resourceVersion)) {
       if (type === "DELETED") objects.delete(keyOf(object));
       if (type !== "ADDED" && type !== "MODIFIED") continue;
       objects.set(keyOf(object), object);
