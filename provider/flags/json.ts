@@ -66,3 +66,10 @@ export function formatPath(path: Path): string {
     })
     .join("");
 }
+
+/** The steps of a finding's path. */
+export function parsePath(path: string): Path {
+  return [...path.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g)].map(([step, bracketed]) =>
+    bracketed ? (JSON.parse(bracketed) as string | number) : step,
+  );
+}

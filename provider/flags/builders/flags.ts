@@ -2,13 +2,13 @@ import type { Rule, RuleOperand } from "./rule";
 import { splitRule, type Split } from "./split";
 
 /** A flag as flagd defines it. The builders return one, and it can be written by hand. */
-export interface Flag<Variants extends Record<string, unknown> = Record<string, unknown>> {
+export interface Flag<Variant extends string = string> {
   /** A DISABLED flag gives no variant, so callers use the default in their code. */
   state: "ENABLED" | "DISABLED";
   /** The values that the flag can have, by name. All are of one type. */
-  variants: Variants;
+  variants: Record<Variant, unknown>;
   /** The variant that is served when no rule applies; null leaves it to the caller's code. */
-  defaultVariant: (keyof Variants & string) | null;
+  defaultVariant: Variant | null;
   /** A rule that returns a variant's name, or null for the default. */
   targeting?: Rule;
   /** Handed to clients with each evaluation. */
@@ -52,16 +52,12 @@ export interface VariantFlagOptions<Variants extends Record<string, unknown>> ex
  *   rules: [{ when: when.endsWith("email", "@example.com"), serve: "on" }, { serve: rollout("on", 10) }],
  * })
  */
-export function booleanFlag(
-  defaultValue: boolean,
-  options: FlagOptions<"on" | "off"> = {},
-): Flag<{ on: boolean; off: boolean }> {
+export function booleanFlag(defaultValue: boolean, options: FlagOptions<"on" | "off"> = {}): Flag<"on" | "off"> {
   if (typeof defaultValue !== "boolean") {
     // The string "false" from configuration, or an Output, would otherwise turn the flag on.
     throw new Error(`booleanFlag takes true or false, not a value of type ${typeof defaultValue}. Convert it first.`);
   }
-  const variants = { on: true, off: false };
-  return variantFlag({ ...options, variants, defaultVariant: defaultValue ? "on" : "off" });
+  return variantFlag({ ...options, variants: { on: true, off: false }, defaultVariant: defaultValue ? "on" : "off" });
 }
 
 /**
@@ -76,7 +72,7 @@ export function booleanFlag(
  */
 export function variantFlag<Variants extends Record<string, unknown>>(
   options: VariantFlagOptions<Variants>,
-): Flag<Variants> {
+): Flag<keyof Variants & string> {
   const { rules = [], state = "ENABLED", ...flag } = options;
   return { state, ...flag, ...(rules.length > 0 && { targeting: toTargeting(rules, flag.defaultVariant) }) };
 }

@@ -3,7 +3,7 @@ const BEFORE_VALUE =
   /[ \t]*(?:-[ \t]+)*(?:(?:"[^"\n]*"|'[^'\n]*'|[^\s"'[{#][^\n#]{0,1024}?)[ \t]{0,80}:[ \t]+)?(?:[&!]\S*[ \t]+)*/y;
 
 /** Inside brackets: a quoted string, a comment, a word (which may hold quotes), or any one character. */
-const FLOW_TOKEN = /"(?:[^"\\]|\\[^])*"|'[^']*'|#.*|[^\s"'[\]{},:][^[\]{},:#\n]*|[^]/y;
+const FLOW_TOKEN = /"[^"\\]*(?:\\[^][^"\\]*)*"|'[^']*'|#.*|[^\s"'[\]{},:][^[\]{},:#\n]*|[^]/y;
 
 /**
  * Indents the continuation lines of `[...]`, `{...}` and quoted strings, which changes neither values nor line numbers.

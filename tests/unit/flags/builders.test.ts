@@ -51,18 +51,7 @@ describe("flag builders", () => {
       // @ts-expect-error: not a variant
       variantFlag({ variants, defaultVariant: "red", rules: [{ serve: "bleu" }] }),
       // @ts-expect-error: not a variant
-      variantFlag({
-        variants,
-        defaultVariant: "red",
-        rules: [
-          {
-            serve: split([
-              ["blue", 5],
-              ["green", 5],
-            ]),
-          },
-        ],
-      }),
+      variantFlag({ variants, defaultVariant: "red", rules: [{ serve: split([["green", 5]]) }] }),
       // @ts-expect-error: not a variant
       booleanFlag(false, { rules: [{ serve: rollout("enabled", 5) }] }),
       // @ts-expect-error: not an operator

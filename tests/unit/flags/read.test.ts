@@ -59,6 +59,11 @@ describe("files as people save them", () => {
     }
   });
 
+  it("reads a very long string after a bracket that is closed under its key", () => {
+    const { documents } = readDocuments({ text: `a: {\n}\nb: "${"x".repeat(12e6)}"` });
+    assert.equal((documents[0]?.value as { b: string }).b.length, 12e6);
+  });
+
   it("leaves block text and a user's own braces alone", () => {
     const { documents, findings } = readDocuments({
       text: 'a: |\n  b: [\n  {{name}}\n  ]\nc: [\n"Hi {{name}}"\n]\n# {{ .Values.x }}',
