@@ -20,6 +20,8 @@ export interface ObjectSpec {
   description?: string;
   properties: Record<string, PropertySpec>;
   required?: string[];
+  /** Whether other properties are passed on: a cluster may be newer than this package. Not part of a Pulumi schema. */
+  open?: boolean;
 }
 
 export interface EnumSpec {

@@ -42,13 +42,21 @@ export function flagdContainer(settings: Settings, names: ObjectNames): Record<s
       seconds ? { preStop: { sleep: { seconds } } } : undefined,
     ),
     resources: settings.resources ?? { requests: { cpu: "100m", memory: "64Mi" } },
-    securityContext: within(settings.securityContext, (given) => ({ ...RESTRICTED_CONTAINER, ...given })),
+    securityContext: securityContext(settings),
     volumeMounts: omitEmpty(flagdMounts(settings, names)),
   };
 }
 
 export function omitEmpty<T>(list: Value<T[]>): Value<T[]> | undefined {
   return Array.isArray(list) && list.length === 0 ? undefined : list;
+}
+
+/** A container's field beats the pod's, so a default must give way to what was given for the pod. */
+function securityContext(settings: Settings): Value<object> {
+  return within(settings.podSecurityContext, (ofPod = {}) => {
+    const defaults = Object.entries(RESTRICTED_CONTAINER).filter(([field]) => !(field in ofPod));
+    return within(settings.securityContext, (given) => ({ ...Object.fromEntries(defaults), ...given }));
+  });
 }
 
 function probe(settings: Settings, kind: "readiness" | "liveness", path: string, periodSeconds: number): Value<object> {

@@ -3,6 +3,7 @@ import { ifEnabled, portOf, type Settings, versionOf } from "../args/settings";
 import { concat, derive, peek, type Value, within } from "../args/values";
 import { isAtLeast, parseFlagdVersion } from "../flags/flagd-version";
 import { escapeVariables } from "./escape";
+import { deploymentScope, labelsAndAnnotations } from "./metadata";
 import { PORT_NAMES, PORTS } from "./ports";
 import { sourceSettings } from "./sources";
 
@@ -65,27 +66,35 @@ function jsonVariable(name: string, map: Settings["contextValues"]): object[] {
   return [{ name, value }];
 }
 
-function telemetryArguments(settings: Settings): Value<string>[] {
+function telemetryArguments(settings: Settings): Value<Value<string>[]> {
   if (settings.otelCollectorUri === undefined) return [];
-  const version = parseFlagdVersion(peek(versionOf(settings, settings.defaults)) ?? "");
-  // From v0.13.0 the address goes to the OpenTelemetry SDK, which reads it as a URL.
-  const needsScheme = !version || isAtLeast(version, "v0.13.0");
-  const uri = derive(settings.otelCollectorUri, (text) =>
-    needsScheme && !text.includes("://") ? `http://${text}` : text,
-  );
+  const uri = derive([settings.otelCollectorUri, versionOf(settings, settings.defaults)], ([text, tag]) => {
+    const version = parseFlagdVersion(tag);
+    // From v0.13.0 the address goes to the OpenTelemetry SDK, which reads it as a URL. Before, it is a gRPC target.
+    if (version && !isAtLeast(version, "v0.13.0")) return text.replace(/^http:\/\//, "");
+    return text.includes("://") ? text : `http://${text}`;
+  });
   // The otel exporter takes the place of /metrics.
-  return [option("otel-collector-uri", uri), ...(isScraped(settings) ? [] : ["--metrics-exporter=otel"])];
+  return within(isScraped(settings), (scraped) => [
+    option("otel-collector-uri", uri),
+    ...(scraped ? [] : ["--metrics-exporter=otel"]),
+  ]);
 }
 
-function isScraped(settings: Settings): boolean {
-  const { defaults, annotations, podAnnotations, serviceAnnotations, serviceMonitor } = settings;
-  const maps = [defaults.annotations, annotations, podAnnotations, serviceAnnotations];
-  return ifEnabled(serviceMonitor) !== undefined || maps.some((map) => peek(map?.["prometheus.io/scrape"]) === "true");
+function isScraped(settings: Settings): Value<boolean> {
+  if (ifEnabled(settings.serviceMonitor)) return true;
+  const answers = (["pod", "service"] as const).map((target) => {
+    const object = { target, annotations: settings[`${target}Annotations`] };
+    const { annotations } = labelsAndAnnotations(deploymentScope(settings), object);
+    return within(annotations, (merged) => merged?.["prometheus.io/scrape"]);
+  });
+  return derive(answers, (known) => known.includes("true"));
 }
 
 function goMemoryLimit(settings: Settings): Value<object[]> {
   if (peek(settings.env)?.some((variable) => peek(peek(variable)?.name) === "GOMEMLIMIT")) return [];
-  const share = (limit: string): string => String(Math.floor((parseQuantity(limit) ?? 0) * GO_MEMORY_SHARE));
+  // To Kubernetes a limit of 0 is none; to Go it means collecting without pause.
+  const share = (limit: string): string => String(Math.floor((parseQuantity(limit) ?? 0) * GO_MEMORY_SHARE) || "off");
   return within(settings.resources, (resources) =>
     within(resources?.limits, (limits): Value<object[]> =>
       limits?.memory ? [{ name: "GOMEMLIMIT", value: derive(limits.memory, share) }] : [],

@@ -20,6 +20,8 @@ export interface FeatureFlagReference {
 }
 
 const NAMESPACE_VARIABLE = `${INTERNAL_VARIABLE_PREFIX}NAMESPACE`;
+/** By default flagd forgets its OAuth token after each poll, and asks for a new one every few seconds. */
+const TOKEN_REUSE_SECONDS = 900;
 const BUCKET_PROVIDERS: Record<string, string> = { s3: "s3", gs: "gcs", azblob: "azblob" };
 
 export function featureFlagsRead(settings: Settings): FeatureFlagReference[] {
@@ -72,6 +74,7 @@ export function sourceSettings(settings: Settings): SourceSettings {
       clientID: text("CLIENT_ID", own(fields.clientId)),
       clientSecret: credential("CLIENT_SECRET", fields.clientSecret),
       tokenUrl: text("TOKEN_URL", own(fields.tokenUrl)),
+      reloadDelayS: TOKEN_REUSE_SECONDS,
     }));
     const headers = spread(http?.headers, (fields) =>
       Object.fromEntries(

@@ -1,6 +1,7 @@
+import { firstMentions } from "../args/checks/pod";
 import { configMapFolder, flagSetFolder, flagSetVolume, sourceVolume } from "../args/layout";
 import type { Settings } from "../args/settings";
-import { concat, derive, peek, type Value } from "../args/values";
+import { concat, derive, type Value } from "../args/values";
 
 /** The names that objects really got, where Pulumi chose them. */
 export interface ObjectNames {
@@ -29,12 +30,11 @@ export function flagdMounts(settings: Settings, names: ObjectNames): Value<objec
 
 function flagVolumes(settings: Settings, names: ObjectNames): FlagVolume[] {
   const configMaps = (settings.sources ?? []).map((source) => source.configMap?.name);
-  const ofSources = configMaps.flatMap((configMap, index) => {
-    const known = peek(configMap);
-    const mountedAlready = known !== undefined && configMaps.slice(0, index).some((other) => peek(other) === known);
-    if (configMap === undefined || mountedAlready) return [];
-    return { name: sourceVolume(index), configMap, folder: derive(configMap, configMapFolder) };
-  });
+  const ofSources = firstMentions(configMaps).map(([index, configMap]) => ({
+    name: sourceVolume(index),
+    configMap,
+    folder: derive(configMap, configMapFolder),
+  }));
   const ofSets = settings.sets
     .filter(({ delivery }) => delivery !== "live")
     .map(({ name }) => ({

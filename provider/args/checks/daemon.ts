@@ -23,6 +23,8 @@ export function checkDaemon(args: Arguments, needs: VersionGate): void {
   const collector = args.at("otelCollectorUri");
   if (hasCredentials(collector.value)) {
     collector.error("The URL holds credentials. Give them as OTEL_EXPORTER_OTLP_HEADERS in env, with valueFrom.");
+  } else {
+    collector.require((text) => /^\S+$/.test(text), "is not a collector's address. Give host:port, or a URL.");
   }
   if (args.at("contextValues").entries().length > 0) needs(args.at("contextValues"), "v0.11.5");
   if (args.at("headerToContextMappings").entries().length > 0) needs(args.at("headerToContextMappings"), "v0.12.5");
@@ -43,7 +45,7 @@ export function checkImage(image: TextPlace): void {
 
 /** Text for a pod spec, which anyone who may list pods can read. */
 export function refuseSecret(text: TextPlace): void {
-  if (!text.secret || text.absent) return;
+  if (!text.secret || !text.given) return;
   text.error(
     "A Pulumi secret here would be plain text in the pod spec. Put it in a Secret, and name that in env with valueFrom.",
   );
@@ -79,6 +81,9 @@ function checkCors(cors: Place<DeploymentArguments["cors"]>): void {
 function checkResources(resources: Place<DeploymentArguments["resources"]>): void {
   for (const [, quantity] of [...resources.at("requests").entries(), ...resources.at("limits").entries()]) {
     quantity.require((text) => parseQuantity(text) !== undefined, 'is not a quantity. Give one like "100m" or "64Mi".');
+  }
+  for (const memory of [resources.at("requests").at("memory"), resources.at("limits").at("memory")]) {
+    memory.require((text) => !/^[\d.]+m$/.test(text), "is in thousandths of a byte. Write Mi for mebibytes.");
   }
   for (const [name, request] of resources.at("requests").entries()) {
     const limit = parseQuantity(resources.at("limits").at(name).value ?? "") ?? Infinity;

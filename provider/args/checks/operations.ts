@@ -10,6 +10,9 @@ export function checkOperations(args: Arguments): void {
   checkRange(args.at("serviceMonitor").at("intervalSeconds"), 1);
   if (args.at("autoscaling").at("enabled").value) checkAutoscaling(args);
   if (args.at("podDisruptionBudget").at("enabled").value) checkDisruptionBudget(args);
+  for (const list of ["evaluationFrom", "syncFrom", "metricsFrom"] as const) {
+    args.at("networkPolicy").at(list).items().forEach(checkPeer);
+  }
 }
 
 function checkAutoscaling(args: Arguments): void {
@@ -31,12 +34,20 @@ function checkAutoscaling(args: Arguments): void {
   for (const [resource, target] of Object.entries(targets)) {
     checkRange(target, 1);
     const used = target.given || (resource === "cpu" && targets.memory.absent);
-    // Kubernetes takes a limit for the request when there is none.
-    const requested = !resources.at("requests").at(resource).absent || !resources.at("limits").at(resource).absent;
-    if (used && resources.given && !requested) {
-      resources.error(`Autoscaling measures ${resource} against its request. Add resources.requests.${resource}.`);
+    if (!used) continue;
+    const complaint = `Autoscaling measures ${resource} against its request. Add resources.requests.${resource}.`;
+    if (resources.given && lacksRequest(resources, resource)) resources.error(complaint);
+    for (const container of args.at("extraContainers").items()) {
+      // Only a warning, as a LimitRange may supply it.
+      if (lacksRequest(container.at("resources"), resource)) container.at("resources").warn(complaint);
     }
   }
+}
+
+/** Kubernetes takes a limit for the request when there is none. */
+function lacksRequest<T>(place: Place<T>, resource: string): boolean {
+  const resources = place as Place<Record<"requests" | "limits", Record<string, unknown>>>;
+  return resources.at("requests").at(resource).absent && resources.at("limits").at(resource).absent;
 }
 
 function checkDisruptionBudget(args: Arguments): void {
@@ -53,12 +64,22 @@ function checkDisruptionBudget(args: Arguments): void {
   const autoscaled = args.at("autoscaling").at("enabled").value;
   const replicas = autoscaled ? args.at("autoscaling").at("minReplicas") : args.at("replicas");
   const fewest = replicas.absent ? 1 : replicas.value;
-  if (checkCount(minAvailable) && fewest) {
+  if (minAvailable.value === "100%") {
+    minAvailable.reject("would block every node drain. Lower it.");
+  } else if (checkCount(minAvailable) && fewest) {
     const count = replicas.secret ? replicas.path : `${replicas.path} (${fewest})`;
     minAvailable.require(
       (value) => podsOf(value, fewest) < fewest,
       `leaves no pod of ${count} to evict, which would block every node drain. Lower it, or run more pods.`,
     );
+  }
+}
+
+function checkPeer<T>(anyPeer: Place<T>): void {
+  const peer = anyPeer as Place<{ ipBlock?: unknown; podSelector?: unknown; namespaceSelector?: unknown }>;
+  const selects = peer.at("podSelector").given || peer.at("namespaceSelector").given;
+  if (!peer.unknown && selects === peer.at("ipBlock").given) {
+    peer.error("A peer is an ipBlock, or else a podSelector, a namespaceSelector or both. Give one of these.");
   }
 }
 

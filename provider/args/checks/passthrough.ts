@@ -1,7 +1,9 @@
+import { closest } from "../../flags/suggest";
 import type { Place } from "../place";
 import type { DeploymentArguments } from "../settings";
 import { refuseSecret } from "./daemon";
-import { checkDistinct } from "./names";
+import { checkDistinct, type TextPlace } from "./names";
+import { hasCredentials } from "./urls";
 import type { VersionGate } from "./version";
 
 type Arguments = Place<DeploymentArguments>;
@@ -14,12 +16,18 @@ interface FlagdOption {
   always?: boolean;
   /** Why it can never be set. */
   forbidden?: string;
+  /** Whether flagd ignores the variable of this name. */
+  argumentOnly?: boolean;
   since?: string;
 }
 
 const NO_TCP = "it replaces the TCP port that the Service leads to";
+const REMOVED: FlagdOption = {
+  forbidden: "flagd has not had it since v0.8.0, and would not start",
+  argumentOnly: true,
+};
 
-/** flagd reads each option from `--name`, and from `FLAGD_NAME`. */
+/** Every option of flagd v0.16.1. It reads each from `--name`, and from `FLAGD_NAME`. */
 const FLAGD_OPTIONS: Record<string, FlagdOption> = {
   port: { short: "p", argument: "ports", always: true },
   "management-port": { short: "m", argument: "ports", always: true },
@@ -34,10 +42,24 @@ const FLAGD_OPTIONS: Record<string, FlagdOption> = {
   "otel-collector-uri": { short: "o", argument: "otelCollectorUri" },
   "metrics-exporter": { short: "t", argument: "otelCollectorUri" },
   "stream-deadline": { argument: "streamDeadlineSeconds", since: "v0.12.5" },
-  config: { forbidden: "flagd cannot read a config file together with the sources that it is given" },
+  config: {
+    forbidden: "flagd cannot read a config file together with the sources that it is given",
+    argumentOnly: true,
+  },
   "socket-path": { short: "d", forbidden: NO_TCP },
   "sync-socket-path": { short: "e", forbidden: NO_TCP },
-  "sync-provider-args": { forbidden: "flagd has not had it since v0.8.0, and would not start" },
+  "bearer-token": REMOVED,
+  evaluator: REMOVED,
+  "metrics-port": REMOVED,
+  "sync-provider": REMOVED,
+  "sync-provider-args": REMOVED,
+  uri: { short: "f" },
+  "server-cert-path": { short: "c" },
+  "server-key-path": { short: "k" },
+  "otel-cert-path": { short: "D", since: "v0.11.3" },
+  "otel-key-path": { short: "K", since: "v0.11.3" },
+  "otel-ca-path": { short: "A", since: "v0.11.3" },
+  "otel-reload-interval": { short: "I", since: "v0.11.3" },
   "disable-sync-metadata": { since: "v0.12.9" },
   "max-request-body": { short: "B", since: "v0.14.2" },
   "max-request-header": { short: "R", since: "v0.14.2" },
@@ -49,8 +71,10 @@ const FLAGD_OPTIONS: Record<string, FlagdOption> = {
 export const INTERNAL_VARIABLE_PREFIX = "PULUMI_FLAGD_";
 
 export function optionOfVariable(name: string | undefined): FlagdOption | undefined {
+  // flagd sets this from --otel-collector-uri only where it is unset.
+  if (name === "OTEL_EXPORTER_OTLP_ENDPOINT") return FLAGD_OPTIONS["otel-collector-uri"];
   return Object.entries(FLAGD_OPTIONS).find(
-    ([long]) => name === `FLAGD_${long.toUpperCase().replaceAll("-", "_")}`,
+    ([long, { argumentOnly }]) => !argumentOnly && name === `FLAGD_${long.toUpperCase().replaceAll("-", "_")}`,
   )?.[1];
 }
 
@@ -76,18 +100,37 @@ export function checkPassthrough(args: Arguments, needs: VersionGate): void {
   checkDistinct(names, (earlier) => `is already ${earlier}. Remove one.`);
   for (const variable of variables) {
     const name = variable.at("name");
-    if (name.absent || name.value === "") name.error("A variable needs a name. Add one.");
-    name.require((text) => !`${text}`.startsWith(INTERNAL_VARIABLE_PREFIX), "has a reserved prefix. Rename it.");
+    name.require((text) => /^[ -<>-~]+$/.test(text), "is not a variable's name. Use letters, digits and _.");
+    name.require((text) => !text.startsWith(INTERNAL_VARIABLE_PREFIX), "has a reserved prefix. Rename it.");
     checkOption(variable.holding(name.value), optionOfVariable(name.value));
 
     const value = variable.at("value");
-    value.require((text) => typeof text === "string", "is not a string. Put it in quotes.");
     refuseSecret(value);
+    if (name.value === "FLAGD_URI") refuseCredentials(value);
     if (value.value && variable.at("valueFrom").given) variable.error("Give value or valueFrom, not both.");
   }
 
   for (const argument of args.at("extraArgs").items()) {
     refuseSecret(argument);
-    checkOption(argument, optionOfArgument(argument.value));
+    const option = optionOfArgument(argument.value);
+    checkOption(argument, option);
+    if (option === FLAGD_OPTIONS.uri || /^[a-z\d]+:\/\//.test(argument.value ?? "")) refuseCredentials(argument);
+    if (!option && !argument.secret) warnOfUnknownOption(argument);
   }
+}
+
+function refuseCredentials(uri: TextPlace): void {
+  if (uri.secret || !uri.value?.includes("://") || !hasCredentials(uri.value)) return;
+  uri.error(
+    "The URL holds credentials, which would be plain text in the pod spec. Give it in sources, with authHeader.",
+  );
+}
+
+/** Not an error, as a newer flagd may have the option. */
+function warnOfUnknownOption(argument: TextPlace): void {
+  const name = /^--?([A-Za-z][^=]*)/.exec(argument.value ?? "")?.[1];
+  if (name === undefined) return;
+  const near = closest(name, Object.keys(FLAGD_OPTIONS));
+  const remedy = near ? `Did you mean --${near}?` : "Check that your version has it.";
+  argument.warn(`flagd v0.16.1 has no such option, and does not start with one that it lacks. ${remedy}`);
 }

@@ -2,6 +2,7 @@ import { CONTAINER_NAME, configMapFolder, flagSetFolder, flagSetVolume, sourceVo
 import type { CheckedFlagSet } from "../flag-sets";
 import type { Place } from "../place";
 import type { DeploymentArguments } from "../settings";
+import { peek, type Value } from "../values";
 import { refuseSecret } from "./daemon";
 import { checkDistinct, checkDnsLabel, checkObjectName, checkRange, type TextPlace } from "./names";
 
@@ -23,8 +24,13 @@ export function checkPod(args: Arguments, sets: CheckedFlagSet[]): void {
     containers.map((container) => container.at("name")),
     [CONTAINER_NAME],
   );
-  for (const variable of containers.flatMap((container) => container.at("env").items())) {
-    refuseSecret(variable.at("value"));
+  for (const container of containers) {
+    if (container.at("image").absent) container.at("image").error("A container needs an image. Add one.");
+    const values = container
+      .at("env")
+      .items()
+      .map((variable) => variable.at("value"));
+    [...values, ...container.at("command").items(), ...container.at("args").items()].forEach(refuseSecret);
   }
   checkVolumes(args, sets);
 }
@@ -37,12 +43,23 @@ export function checkPullSecrets(secrets: Place<DeploymentArguments["imagePullSe
   }
 }
 
+/** Each ConfigMap with the index of the first source that names it: one volume serves all its keys. */
+export function firstMentions(configMaps: (Value<string> | undefined)[]): [number, Value<string>][] {
+  const names = configMaps.map((configMap) => peek(configMap));
+  return configMaps.flatMap((configMap, index): [number, Value<string>][] =>
+    configMap !== undefined && (names[index] === undefined || names.indexOf(names[index]) === index)
+      ? [[index, configMap]]
+      : [],
+  );
+}
+
 function checkVolumes(args: Arguments, sets: CheckedFlagSet[]): void {
   const mountedSets = sets.filter((set) => set.delivery !== "live" && typeof set.name === "string");
   const sources = args.at("sources").items();
+  const configMaps = sources.map((source) => source.at("configMap").at("name").raw);
   const ownVolumes = [
     ...mountedSets.map((set) => flagSetVolume(set.name)),
-    ...sources.flatMap((source, index) => (source.at("configMap").given ? [sourceVolume(index)] : [])),
+    ...firstMentions(configMaps).map(([index]) => sourceVolume(index)),
   ];
   const ownFolders = [
     ...mountedSets.map((set) => flagSetFolder(set.name)),
@@ -69,10 +86,9 @@ function checkVolumes(args: Arguments, sets: CheckedFlagSet[]): void {
   const paths = mounts.map((mount) => mount.at("mountPath"));
   checkDistinct(paths, (earlier) => `is already ${earlier}. Mount one of them elsewhere.`);
   for (const path of paths) {
-    if (path.absent) path.error("A mount needs a path. Add one.");
     const overlaps = (a: string, b: string): boolean => `${a}/`.startsWith(`${b.replace(/\/$/, "")}/`);
     path.require(
-      (value) => !ownFolders.some((folder) => overlaps(`${value}`, folder) || overlaps(folder, `${value}`)),
+      (value) => !ownFolders.some((folder) => overlaps(value, folder) || overlaps(folder, value)),
       "overlaps a folder where flags are mounted. Mount it elsewhere.",
     );
   }
@@ -80,7 +96,6 @@ function checkVolumes(args: Arguments, sets: CheckedFlagSet[]): void {
 
 function checkListNames(names: TextPlace[], taken: string[]): void {
   for (const name of names) {
-    if (name.absent) name.error("This needs a name. Add one.");
     checkDnsLabel(name);
     name.require((value) => !taken.includes(value), "is the name of one that the component makes. Choose another.");
   }

@@ -1,4 +1,5 @@
 import { closest } from "../../flags/suggest";
+import { kubernetesType } from "../kubernetes-schema";
 import type { Place } from "../place";
 import { type EnumSpec, type ObjectSpec, ownType, type TypeSpec } from "../schema";
 import { isRecord, Veiled, within } from "../values";
@@ -10,6 +11,7 @@ const EXPECTATIONS: Record<string, { passes: (value: unknown) => boolean; noun: 
   string: { passes: (value) => typeof value === "string", noun: "a string" },
   boolean: { passes: (value) => typeof value === "boolean", noun: "true or false" },
   integer: { passes: Number.isSafeInteger, noun: "a whole number" },
+  number: { passes: Number.isFinite, noun: "a number" },
   array: { passes: Array.isArray, noun: "a list" },
   object: { passes: isRecord, noun: "an object" },
 };
@@ -38,7 +40,7 @@ function checkValue(place: Anywhere, spec: TypeSpec): unknown {
       const entries = (place as Place<Record<string, unknown>>).entries();
       return Object.fromEntries(entries.map(([key, entry]) => [key, checkValue(entry, additionalProperties)]));
     }
-    const definition = ownType($ref ?? "");
+    const definition = ownType($ref ?? "") ?? kubernetesType($ref ?? "");
     if (!definition) return value;
     return "enum" in definition ? checkEnum(place, definition) : checkObject(place, definition);
   });
@@ -54,7 +56,13 @@ function checkObject(anywhere: Anywhere, spec: ObjectSpec): Record<string, unkno
   const checked: Record<string, unknown> = {};
   for (const [name, field] of place.entries()) {
     const property = names.includes(name) ? spec.properties[name] : undefined;
-    if (!property) field.error(`There is no such argument. ${suggestion(name, names)}`, "unknown-argument");
+    if (!property && spec.open) {
+      const near = closest(name, names);
+      field.warn(
+        `This is not a known Kubernetes field, and is passed on. ${near ? `Did you mean "${near}"?` : "Check its name."}`,
+      );
+      checked[name] = field.raw;
+    } else if (!property) field.error(`There is no such argument. ${suggestion(name, names)}`, "unknown-argument");
     else if (field.given) checked[name] = checkValue(place.at(name), property);
   }
   for (const name of spec.required ?? []) {

@@ -1,10 +1,10 @@
 import type { CheckedFlagSet } from "../flag-sets";
-import { configMapFile, flagSetObjectName } from "../layout";
+import { CONFIG_MAP_ROOT, configMapFile, flagSetObjectName } from "../layout";
 import type { Place } from "../place";
 import type { DeploymentArguments, Source } from "../settings";
 import { peek, type Value } from "../values";
 import { checkDnsLabel, checkObjectName, checkRange, type TextPlace } from "./names";
-import { checkHeaderNames, checkUrl, hasCredentials } from "./urls";
+import { checkExtension, checkHeaderNames, checkUrl, hasCredentials } from "./urls";
 import type { VersionGate } from "./version";
 
 type Arguments = Place<DeploymentArguments>;
@@ -25,7 +25,7 @@ export function checkSources(args: Arguments, sets: CheckedFlagSet[], needs: Ver
     checkObjectName(source.at("featureFlag").at("name"));
     checkDnsLabel(source.at("featureFlag").at("namespace"));
     checkHttp(source.at("http"), needs);
-    checkGrpc(source.at("grpc"));
+    checkGrpc(source.at("grpc"), args);
     checkBucket(source.at("bucket"), args, needs);
   }
   const secondGrpc = sources.filter((source) => source.at("grpc").given)[1];
@@ -69,11 +69,16 @@ function checkHttp(http: Place<Source["http"]>, needs: VersionGate): void {
   const schemes = ["https://", "http://"];
   checkUrl(http.at("url"), schemes, "Move them to authHeader, headers, authSecretRef or oauth.");
   checkUrl(http.at("oauth").at("tokenUrl"), schemes, "Move them to clientId and clientSecret.");
-  if (http.at("url").secret) {
+  checkExtension(http.at("url"));
+  if (http.at("url").secret && http.at("url").given) {
     http.at("url").warn("flagd logs this secret URL and sends it to sync clients. Move the secret to authHeader.");
   }
   checkRange(http.at("intervalSeconds"), 1, LONGEST_INTERVAL);
   checkObjectName(http.at("authSecretRef").at("name"));
+  http
+    .at("authSecretRef")
+    .at("key")
+    .require((key) => /^[-.\w]+$/.test(key), "is not a key of a Secret. Use letters, digits, -, _ and dots.");
   checkHeaderNames(http.at("headers"));
 
   const headers = http.at("headers").entries();
@@ -81,13 +86,18 @@ function checkHttp(http: Place<Source["http"]>, needs: VersionGate): void {
   if (headers.some(([name]) => name.toLowerCase() === "authorization")) ways.push("headers.Authorization");
   if (ways.length > 1) http.error(`${ways.join(" and ")} each set the Authorization header. Keep one.`);
   for (const header of [http.at("authHeader"), ...headers.map(([, value]) => value)]) {
-    if (/[\r\n]/.test(header.value ?? "")) header.error("A header cannot hold a line break. Trim the value.");
+    if (/[^\t -~\x80-\uffff]/.test(header.value ?? "")) {
+      header.error("A header cannot hold a line break or another control character. Trim the value.");
+    }
+  }
+  for (const credential of [http.at("authHeader"), http.at("oauth").at("clientSecret")]) {
+    if (credential.value === "") credential.warn("This credential is empty. Check where its value comes from.");
   }
   needs(http.at("oauth"), "v0.13.0");
   if (headers.length > 0) needs(http.at("headers"), "v0.15.6");
 }
 
-function checkGrpc(grpc: Place<Source["grpc"]>): void {
+function checkGrpc(grpc: Place<Source["grpc"]>, args: Arguments): void {
   const target = grpc.at("target");
   if (hasCredentials(target.value)) {
     target.error("The target holds credentials, and flagd logs it. Give host:port alone.");
@@ -97,9 +107,24 @@ function checkGrpc(grpc: Place<Source["grpc"]>): void {
       "is not a gRPC target. Give host:port with no scheme, and tls: true for TLS.",
     );
   }
-  if (grpc.at("certPath").given && grpc.at("tls").value !== true && !grpc.at("tls").unknown) {
-    grpc.at("certPath").error("flagd does not start with a certificate but no TLS. Set tls: true.");
+  const certPath = grpc.at("certPath");
+  if (certPath.given && grpc.at("tls").value !== true && !grpc.at("tls").unknown) {
+    certPath.error("flagd does not start with a certificate but no TLS. Set tls: true.");
+  } else if (certPath.value && !certPath.value.startsWith("/etc/ssl/") && !mayBeMounted(certPath.value, args)) {
+    certPath.warn(
+      "No volume is mounted here, and flagd does not start without the file. Add volumes and volumeMounts.",
+    );
   }
+}
+
+function mayBeMounted(file: string, args: Arguments): boolean {
+  const mounts = args.at("volumeMounts");
+  const paths = mounts.items().map((mount) => mount.at("mountPath"));
+  return (
+    mounts.unknown ||
+    file.startsWith(`${CONFIG_MAP_ROOT}/`) ||
+    paths.some((path) => path.value === undefined || file.startsWith(path.value))
+  );
 }
 
 function checkBucket(bucket: Place<Source["bucket"]>, args: Arguments, needs: VersionGate): void {
@@ -109,6 +134,7 @@ function checkBucket(bucket: Place<Source["bucket"]>, args: Arguments, needs: Ve
   const [scheme, since] = Object.entries(BUCKETS_SINCE).find(([prefix]) => url.value?.startsWith(prefix)) ?? [];
   if (url.value === undefined || !since) return;
   if (!/:\/\/[^/?]+\/[^?]/.test(url.value)) url.error("The URL names no object. Write it as bucket/flags.json.");
+  checkExtension(url);
   if (url.value.includes("?")) needs(url, "v0.15.7", "A query in a bucket's URL");
   else needs(url, since, "This kind of bucket");
 

@@ -21,10 +21,26 @@ export function checkUrl(url: TextPlace, schemes: string[], credentialsRemedy: s
   }
 }
 
+/** flagd picks the format by a path's extension, and looks at the Content-Type only where there is none. */
+export function checkExtension(url: TextPlace): void {
+  const text = url.value ?? "";
+  if (!URL.canParse(text) || hasCredentials(text)) return;
+  const extension = /\.([^./]*)$/.exec(new URL(text).pathname)?.[1];
+  if (extension !== undefined && !/^(json|ya?ml)$/i.test(extension)) {
+    url.error(
+      "flagd does not start on a path with this extension. End the path in .json, .yaml or .yml, or in no extension.",
+    );
+  }
+}
+
 export function checkHeaderNames(headers: Place<Value<TextMap> | undefined>): void {
+  const seen = new Set<string>();
   for (const [name, header] of headers.entries()) {
     if (!/^[-!#$%&'*+.^`|~\w]+$/.test(name)) {
       header.error("This is not the name of an HTTP header. Use letters, digits and hyphens.");
+    } else if (seen.has(name.toLowerCase())) {
+      header.error("Header names ignore case, so this one is given twice. Remove one.");
     }
+    seen.add(name.toLowerCase());
   }
 }
