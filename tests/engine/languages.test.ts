@@ -93,7 +93,8 @@ describe("each language's SDK builds, and its example gives what the library giv
     if (!existsSync(join(venv, "bin/pip"))) await succeed(folder, ["python3", "-m", "venv", venv]);
     await succeed(folder, [join(venv, "bin/pip"), "install", "--no-compile", "--requirement", "requirements.txt"]);
     symlinkSync(venv, join(folder, "venv"));
-    await assertLikeTwin({ folder, tools: ["pulumi-language-python"] });
+    // The host that is built from Go modules ignores Pulumi.yaml's `virtualenv`.
+    await assertLikeTwin({ folder, tools: ["pulumi-language-python"], path: [join(venv, "bin")] });
   });
 
   it("Go, as a prebuilt binary", async () => {

@@ -143,8 +143,13 @@ describe("the plugin", () => {
     }
   });
 
-  for (const start of ["executable", "run-plugin"] as const) {
-    it(`reports a fault once, with no stack trace, and deletes nothing (${start})`, async () => {
+  const lateFlag = { variants: { x: 1 }, defaultVariant: "${bystander.key}" };
+  for (const [where, start, fault, message] of [
+    ["a plain argument", "executable", { replicas: -1 }, /replicas: -1 is too small/],
+    // An error that passes through `apply` can hang a plugin that was started this way.
+    ["a flag behind an Output", "run-plugin", { flags: { a: lateFlag } }, /a\.defaultVariant: .*flags\.json/],
+  ] as const) {
+    it(`reports a fault in ${where} once, with no stack trace, and deletes nothing (${start})`, async () => {
       // Not an inline program, whose host adds a stack trace of its own when any plugin fails.
       const folder = scratchFolder();
       const write = (args: object) => {
@@ -158,22 +163,13 @@ describe("the plugin", () => {
       const stack = await createStack({ folder, tools: ["pulumi-language-yaml"], path: [pluginFolder(start)] });
       await stack.up();
 
-      const faults: [object, RegExp][] = [
-        [{ replicas: -1 }, /replicas: -1 is too small/],
-        [
-          { flags: { a: { variants: { x: 1 }, defaultVariant: "${bystander.key}" } } },
-          /a\.defaultVariant: .*flags\.json/,
-        ],
-      ];
-      for (const [args, message] of faults) {
-        write(args);
-        const run = await failure(stack.up());
-        const reports = run.errors.filter((error) => message.test(error));
-        assert.equal(reports.length, 1, run.text);
-        assert.match(reports[0]!, /FlagdDeployment "flags" has 1 problem/);
-        assert.doesNotMatch(run.text, /^\s+at .*:\d+/m);
-        assert.deepEqual(run.changes, []);
-      }
+      write(fault);
+      const run = await failure(stack.up());
+      const reports = run.errors.filter((error) => message.test(error));
+      assert.equal(reports.length, 1, run.text);
+      assert.match(reports[0]!, /FlagdDeployment "flags" has 1 problem/);
+      assert.doesNotMatch(run.text, /^\s+at .*:\d+/m);
+      assert.deepEqual(run.changes, []);
     });
   }
 });

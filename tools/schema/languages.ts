@@ -1,6 +1,6 @@
 import manifest from "../../package.json";
+import { kubernetesVersion } from "../toolchain/programs";
 import { ADDRESS, DESCRIPTION, PACKAGE, PROJECT } from "./identity";
-import { KUBERNETES_VERSION } from "./type-converter";
 
 const readme = `${DESCRIPTION}.\n\nThis SDK is generated. It needs the \`pulumi-resource-${PACKAGE}\` plugin: see docs/languages.md in ${PROJECT}.`;
 
@@ -17,7 +17,7 @@ export const languages = {
   python: {
     packageName: `pulumi_${PACKAGE}`,
     readme,
-    requires: { "pulumi-kubernetes": `>=${KUBERNETES_VERSION},<5.0.0` },
+    requires: { "pulumi-kubernetes": `>=${kubernetesVersion},<5.0.0` },
     pyproject: { enabled: true },
     inputTypes: "classes-and-dicts",
     respectSchemaVersion: true,

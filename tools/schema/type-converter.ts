@@ -2,9 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import type { ObjectSpec, PropertySpec, TypeDefinition, TypeSpec } from "../../provider/args/schema";
-
-/** The version of the Kubernetes provider whose schema the references point into. */
-export const KUBERNETES_VERSION = "4.25.0";
+import { kubernetesVersion } from "../toolchain/programs";
 
 const ANY: TypeSpec = { $ref: "pulumi.json#/Any" };
 const KUBERNETES_GROUPS: Record<string, string> = { core: "core", networking: "networking.k8s.io" };
@@ -85,7 +83,7 @@ export class TypeConverter {
     const [, group = "", version, kind] = /^types\.input\.(\w+)\.(\w+)\.(\w+)$/.exec(name) ?? [];
     if (KUBERNETES_GROUPS[group]) {
       const token = `kubernetes:${KUBERNETES_GROUPS[group]}%2F${version}:${kind}`;
-      return { $ref: `/kubernetes/v${KUBERNETES_VERSION}/schema.json#/types/${token}` };
+      return { $ref: `/kubernetes/v${kubernetesVersion}/schema.json#/types/${token}` };
     }
 
     const declaration = this.declarations.get(name);

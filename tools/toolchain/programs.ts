@@ -37,7 +37,8 @@ export interface Program {
 /** The flagd that the cluster tests download when PATH has none. */
 export const testedFlagdVersion = "0.16.1";
 const pulumiVersion = "3.246.0";
-const kubernetesVersion = "4.34.2";
+/** provider/schema.json refers to this version's types, and Pulumi YAML refuses a provider on PATH that has another. */
+export const kubernetesVersion = "4.25.0";
 
 const isArm = process.arch === "arm64";
 const os = process.platform;

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bytes"
 	_ "embed"
 
 	"github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/provider"
@@ -12,6 +13,10 @@ import (
 //go:embed schema.json
 var schema []byte
 
+const version = "4.25.0"
+
 func main() {
-	provider.Serve("kubernetes", "4.25.0", schema, nil)
+	// As in the official build. Without a version, Pulumi cannot resolve another package's references to these types.
+	versioned := bytes.Replace(schema, []byte("{"), []byte(`{"version":"`+version+`",`), 1)
+	provider.Serve("kubernetes", version, versioned, nil)
 }
