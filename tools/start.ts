@@ -84,6 +84,8 @@ async function main(): Promise<void> {
     // This stack holds no secret.
     PULUMI_CONFIG_PASSPHRASE: "",
     PULUMI_SKIP_UPDATE_CHECK: "true",
+    // Loading the Kubernetes SDK's types would take longer than the update. `npm run typecheck` covers the program.
+    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
     KUBECONFIG: target.kubeconfig,
   };
   const pulumi = (...args: string[]): void => {

@@ -89,8 +89,8 @@ describe("npm start", () => {
 });
 
 describe("plain pulumi up in the root", () => {
-  it("deploys the example", async () => {
-    const stack = await createStack({ folder: cloneForStart() });
+  it("type-checks and deploys the example", async () => {
+    const stack = await createStack({ folder: cloneForStart(), env: { PULUMI_NODEJS_TRANSPILE_ONLY: "false" } });
     const { outputs } = await stack.up();
     assert.equal(outputs.ofrepUrl, "http://feature-flags.default.svc.cluster.local:8016");
     assert.equal(stack.manifest("Deployment").spec.replicas, 2);

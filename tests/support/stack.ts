@@ -56,6 +56,8 @@ export async function pulumiEnvironment(scratch: string, tools: ToolName[] = [])
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
+    // `npm run typecheck` does that once for all programs.
+    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
     KUBECONFIG: join(scratch, "no-kubeconfig"),
     // Stops the Kubernetes client from finding the cluster that the tests may themselves run in.
     KUBERNETES_SERVICE_HOST: "",
