@@ -129,7 +129,7 @@ export class Registrar {
       const owner = metadata?.ownerReferences?.find((reference) => reference.kind === "Flagd");
       if (!owner) return;
       const remedy = `kubectl delete flagd ${owner.name} --cascade=orphan`;
-      const danger = `The operator's Flagd still owns this ${kind}: it may overwrite it, and deleting it deletes both.`;
+      const danger = `The operator's Flagd still owns this ${kind}: deleting the Flagd the usual way deletes this too.`;
       void pulumi.log.warn(`${danger} Run: ${remedy}`, resource);
     });
   }
