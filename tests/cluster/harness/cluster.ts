@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { getPriority, setPriority } from "node:os";
 import { api, apply, kubectl, mirror, run } from "./api";
 import { resolvConf, serveDns } from "./dns";
 import { startKubelet } from "./kubelet";
@@ -119,6 +120,7 @@ async function startProxy(): Promise<void> {
     "global.sendAnonymousUsage": false,
     "entryPoints.web.address": ":80",
     "entryPoints.websecure.address": ":443",
+    "entryPoints.websecure.http.tls": true,
     // The default of 2 s would make every scenario wait for the changes of those beside it.
     "providers.providersThrottleDuration": "100ms",
     "providers.kubernetesIngress.ingressEndpoint.ip": nodeAddress,
@@ -149,7 +151,18 @@ async function startProxy(): Promise<void> {
   await eventually("Traefik", async () => (await fetch("http://127.0.0.1:8080/ping")).ok);
 }
 
+/** A real proxy has processors of its own. One that is starved sees a pod stop too late, and loses requests. */
+function putClusterFirst(): void {
+  try {
+    setPriority(-10);
+  } catch {
+    // Without CAP_SYS_NICE, the tests need a quieter machine.
+  }
+}
+
 async function main(): Promise<number> {
+  const priority = getPriority();
+  putClusterFirst();
   for (const folder of ["logs", "data"]) mkdirSync(clusterFile(folder));
   await Promise.all([makeNetwork(), makeCredentials()]);
   await startControlPlane();
@@ -157,11 +170,11 @@ async function main(): Promise<number> {
   await eventually("the controllers", () => api("GET", "/api/v1/namespaces/default/serviceaccounts/default"));
   await eventually("kube-proxy", async () => (await run("nft", ["list", "ruleset"])).includes("10.96.0.1"));
 
-  const [program, ...args] = process.argv.slice(2);
+  const command = ["-n", String(priority - getPriority()), ...process.argv.slice(2)];
   // Under the cluster's own /tmp, whatever a killed test leaves behind goes with the cluster.
   mkdirSync(clusterFile("data/tmp"));
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: certificate, TMPDIR: clusterFile("data/tmp") };
-  const [code] = await once(spawn(program!, args, { stdio: "inherit", env }), "exit");
+  const [code] = await once(spawn("nice", command, { stdio: "inherit", env }), "exit");
   return code ?? 1;
 }
 

@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import { FeatureFlagCrd, FlagdDeployment } from "../../provider";
+import { colorSet, featureFlagCrdPath, Subject } from "./fixtures";
+import {
+  api,
+  apply,
+  describeCluster,
+  evaluate,
+  eventually,
+  image,
+  lacks,
+  served,
+  skipping,
+  type Untyped,
+} from "./harness";
+
+// The CRD is the whole cluster's, so these run in order and put back the one that they found.
+describeCluster("live delivery and the FeatureFlag CRD", ["flagd"], () => {
+  let found: Untyped;
+  let flagd: Subject;
+
+  const deleteCrd = async () => {
+    await api("DELETE", featureFlagCrdPath);
+    await eventually("the CRD to go", async () => (await api("GET", featureFlagCrdPath)) === null);
+  };
+  const applyFoundCrd = () => {
+    const { apiVersion, kind, metadata, spec } = found;
+    return apply([{ apiVersion, kind, metadata: { name: metadata.name }, spec }], "--server-side", "--force-conflicts");
+  };
+  const withOurCrd =
+    (...flagSets: Untyped[]) =>
+    () => {
+      const crd = new FeatureFlagCrd("crd");
+      new FlagdDeployment("flags", { image, flagSets }, { dependsOn: [crd] });
+    };
+
+  before(async () => {
+    found = await api("GET", featureFlagCrdPath);
+    await deleteCrd();
+    flagd = await Subject.create("crd");
+  });
+  after(async () => {
+    if (found) await applyFoundCrd();
+  });
+
+  it("says what to do when the CRD is missing, and starts no pod", async () => {
+    await assert.rejects(flagd.up({ flagSets: [colorSet("red", "live")] }), /FeatureFlagCrd/);
+    assert.deepEqual(await flagd.namespace.list("pods"), []);
+  });
+
+  it("serves flags and their changes with FeatureFlagCrd in the same stack", async () => {
+    await flagd.stack.up(withOurCrd(colorSet("red", "live")));
+    await served(flagd.service, "color", "red");
+    await flagd.stack.up(withOurCrd(colorSet("green", "live")));
+    await served(flagd.service, "color", "green");
+    assert.deepEqual((await flagd.stack.up(undefined, { refresh: true })).changes, []);
+  });
+
+  const ruled = colorSet("green", "live", { overrides: { color: { targeting: { if: [true, "blue", null] } } } });
+
+  async function deleteRuleByHand() {
+    await served(flagd.service, "color", "blue", ["OFREP"]);
+    const patch = JSON.stringify({ spec: { flagSpec: { flags: { color: { targeting: null } } } } });
+    await flagd.namespace.kubectl("patch", "featureflag", "flags-colors", "--type=merge", "--patch", patch);
+    await served(flagd.service, "color", "green");
+  }
+
+  it("does not silently undo an emergency edit that only deletes a rule", async () => {
+    await flagd.stack.up(withOurCrd(ruled));
+    await deleteRuleByHand();
+
+    await assert.rejects(flagd.stack.up(withOurCrd({ ...ruled, labels: { team: "shop" } })), /conflict/i);
+    await served(flagd.service, "color", "green");
+    await flagd.stack.up(withOurCrd({ ...ruled, overwriteManualEdits: true }));
+    await served(flagd.service, "color", "blue", ["OFREP"]);
+  });
+
+  it("keeps the CRD, and every flag with it, when FeatureFlagCrd leaves the program", async () => {
+    await flagd.up({ replicas: 1, flagSets: [colorSet("green", "live")] });
+    assert.equal((await api("GET", featureFlagCrdPath)).metadata.deletionTimestamp, undefined);
+    assert.ok(await flagd.namespace.get("featureflags", "flags-colors"));
+  });
+
+  const awkward = {
+    falsy: { variants: { zero: 0, one: 1 }, defaultVariant: "zero", description: "Has a description" },
+    empty: { variants: { none: {}, some: { list: ["", null] } }, defaultVariant: "none" },
+    listed: { variants: { some: { list: ["", null] } }, defaultVariant: "some", metadata: { owner: "shop" } },
+    undecided: { variants: { on: true }, defaultVariant: null, targeting: { if: [{ var: "staff" }, "on", null] } },
+  };
+
+  async function servesLikeReload() {
+    const sets = (["reload", "live"] as const).map((delivery) => ({
+      name: delivery,
+      delivery,
+      flagSetId: delivery,
+      flags: awkward,
+    }));
+    await flagd.up({ replicas: 1, flagSets: sets });
+    await flagd.pods();
+    const answers = async (set: string) => {
+      const asked = Object.keys(awkward).flatMap((flag) =>
+        [{}, { staff: true }].map((context) =>
+          evaluate(flagd.service, flag, context, { "Flagd-Selector": `flagSetId=${set}` }),
+        ),
+      );
+      return (await Promise.all(asked)).map(({ metadata, ...answer }) => ({ ...answer, owner: metadata?.owner }));
+    };
+    const expected = await eventually("answers by reload", () => answers("reload"));
+    assert.deepEqual(
+      expected.map(({ value }) => value),
+      [0, 0, {}, {}, { list: ["", null] }, { list: ["", null] }, undefined, true],
+    );
+    assert.deepEqual(await eventually("answers by live", () => answers("live")), expected);
+    assert.deepEqual((await flagd.stack.up(undefined, { refresh: true })).changes, []);
+  }
+
+  it("serves falsy values, nulls in lists and a null default as reload does", servesLikeReload);
+
+  skipping(it, lacks("operator CRDs"))("does so too once the operator's CRD has replaced ours", async () => {
+    await applyFoundCrd();
+    await flagd.up({ replicas: 1 });
+    await servesLikeReload();
+  });
+
+  // docs/delivery.md warns of this: that CRD has Kubernetes track each field apart, and a deleted field has no owner.
+  skipping(it, lacks("operator CRDs"))("puts back a rule that was deleted by hand, on the operator's CRD", async () => {
+    await flagd.up({ replicas: 1, flagSets: [ruled] });
+    await deleteRuleByHand();
+    await flagd.up({ replicas: 1, flagSets: [{ ...ruled, labels: { team: "shop" } }] });
+    await served(flagd.service, "color", "blue", ["OFREP"]);
+  });
+
+  it("refuses a mixed list in a variant, which would crash the Kubernetes provider at the next update", async () => {
+    for (const list of [
+      [null, ""],
+      [{ size: 1 }, "large"],
+      [[1], 2],
+    ]) {
+      const flags = { mixed: { variants: { some: { list } }, defaultVariant: "some" } };
+      const program = flagd.program({ flagSets: [{ name: "mixed", delivery: "live", flags }] });
+      await assert.rejects(flagd.stack.preview(program), /variants\.some\.list/);
+    }
+  });
+
+  it("refuses a null inside an object, which the API would drop", async () => {
+    const flags = { limits: { variants: { none: { ceiling: null } }, defaultVariant: "none" } };
+    await assert.rejects(flagd.up({ flagSets: [{ name: "nulls", delivery: "live", flags }] }), /ceiling/);
+    assert.equal(await flagd.namespace.get("featureflags", "flags-nulls"), null);
+  });
+});
