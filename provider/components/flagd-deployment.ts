@@ -8,6 +8,7 @@ import { type Blueprint, CheckedComponent } from "./checked-component";
 import { withClusterSource } from "./cluster-source";
 import { placeOwnFlagSet } from "./flag-set";
 import type { Registered } from "./registrar";
+import { rendersOnly } from "./renders-only";
 
 const BLUEPRINT: Blueprint<Settings, FlagdDeploymentOutputs> = {
   component: "FlagdDeployment",
@@ -15,8 +16,10 @@ const BLUEPRINT: Blueprint<Settings, FlagdDeploymentOutputs> = {
   async register(own, registrar, given) {
     const settings = own.featureFlagSource === undefined ? own : await withClusterSource(own, registrar, given);
     if (settings.adopt) await registrar.findNamespace(settings.namespace);
+    // A file has no running count to leave alone, and would keep an old one beside its autoscaler.
+    const forFiles = (await rendersOnly(registrar.parent)) && { ignoreChanges: undefined };
     const { service, deployment } = await assemble<Registered>(settings, {
-      place: (child, after) => registrar.place(child, after),
+      place: (child, after) => registrar.place({ ...child, ...forFiles }, after),
       placeFlagSet: (set, child) => placeOwnFlagSet(registrar, set, child),
     });
     const outputs = deploymentOutputs(settings, await service.namespace());
