@@ -104,7 +104,7 @@ describeCluster("exposure through Traefik", ["flagd"], () => {
       const { status } = await flagd.namespace.get("ingresses", "flags");
       assert.deepEqual(status.loadBalancer.ingress, [{ ip: nodeAddress }]);
       assert.deepEqual(outputs.externalUrls, [`https://${flagd.namespace.host()}`]);
-      await served(outputs.externalUrls[0], "color", "red");
+      await served(outputs.externalUrls[0]!, "color", "red");
     });
 
     scenario("an Ingress that no controller serves holds up the update only with waitForAddress", [], async () => {
@@ -133,7 +133,7 @@ describeCluster("exposure through Traefik", ["flagd"], () => {
         assert.equal(accepted.status, "True", plural);
       }
       assert.deepEqual(outputs.externalUrls, [flagd.url, `http://${flagd.namespace.host("grpc")}`]);
-      await served(outputs.externalUrls[1], "color", "red", grpcWays);
+      await served(outputs.externalUrls[1]!, "color", "red", grpcWays);
       await flagd.serves("red");
     });
 

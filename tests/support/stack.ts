@@ -1,7 +1,9 @@
 import { type EngineEvent, LocalWorkspace, type PulumiFn, Stack } from "@pulumi/pulumi/automation";
+import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve, sep } from "node:path";
+import { promisify } from "node:util";
 import { parse } from "yaml";
 import { checkout, ensureTools, type ToolName } from "../../tools/toolchain";
 import { Run, RunFailure, type Untyped } from "./run";
@@ -189,12 +191,8 @@ export class TestStack {
   /** The resources in the state as it is stored, so with secrets encrypted: `urn`, `type`, `parent`, `inputs`… */
   async state(): Promise<Untyped[]> {
     // The Automation API's export reveals secrets, which would hide a leak.
-    const { workspace } = this.automation;
-    const { stdout } = await workspace.pulumiCommand.run(
-      ["stack", "export", "-s", "test"],
-      workspace.workDir,
-      this.env,
-    );
+    const options = { cwd: this.automation.workspace.workDir, env: this.env, maxBuffer: 2 ** 28 };
+    const { stdout } = await promisify(execFile)("pulumi", ["stack", "export", "--stack", "test"], options);
     return JSON.parse(stdout).deployment.resources ?? [];
   }
 
