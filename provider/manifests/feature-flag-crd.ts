@@ -6,8 +6,9 @@ import { metadata, standaloneScope } from "./metadata";
 /** The operator's names and version, so that either definition serves the same resources. The flags are not pruned. */
 export function featureFlagCrd(settings: CrdSettings): Child {
   const { labels, annotations } = settings;
-  const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-  const spec = { type: "object", properties: { flagSpec: anything } };
+  // Atomic, so that an emergency edit which only deletes a field still has an owner, and is not undone in silence.
+  const flagSpec = { type: "object", "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-map-type": "atomic" };
+  const spec = { type: "object", properties: { flagSpec } };
   return {
     // Deleting a CRD deletes every flag in the cluster.
     retainOnDelete: true,

@@ -26,7 +26,7 @@ export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): Jso
     setOwn(specs, flag.key, toSpec(flag, reportFlag));
   }
   if (Object.keys(metadata).length === 0) return { flags: specs };
-  checkSurvives(
+  checkDeliverable(
     metadata,
     child(undefined, "metadata"),
     about(() => "The set", report),
@@ -40,11 +40,12 @@ function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject 
   const spec: JsonObject = { state, variants, defaultVariant: defaultVariant ?? "" };
   if (metadata) spec.metadata = metadata;
   if (targeting !== null) {
-    // The CRD requires an object; an "if" with one operand gives that operand.
-    const rule = isObject(targeting) ? targeting : { if: [targeting] };
-    spec.targeting = forWebhook(rule, placeOfField(entry, "targeting"), report);
+    const place = placeOfField(entry, "targeting");
+    const rule = forWebhook(targeting, place, report);
+    // The CRD requires an object, and the Kubernetes provider does not look into a list that starts with `true`.
+    spec.targeting = isObject(rule) && !findMixedList(rule, place) ? rule : { if: [true, rule] };
   }
-  for (const [field, value] of Object.entries(spec)) checkSurvives(value, placeOfField(entry, field), report);
+  for (const [field, value] of Object.entries(spec)) checkDeliverable(value, placeOfField(entry, field), report);
   if (Object.values(variants).some(Array.isArray))
     reportWebhook("lists as variants", placeOfField(entry, "variants"), report);
   if (metadata && Object.values(metadata).some((value) => typeof value === "object")) {
@@ -57,6 +58,30 @@ function checkKey(key: string, place: Place, report: Report): void {
   if (!key.startsWith("__") && key !== PULUMI_SIGNATURE) return;
   const message = `has the key ${quote(key)}, which Pulumi takes for one of its own and may drop from a FeatureFlag. Rename it, ${OTHER_DELIVERY}.`;
   report("not-deliverable-live", place, message);
+}
+
+function checkDeliverable(value: Json, place: Place, report: Report): void {
+  checkSurvives(value, place, report);
+  const mixed = findMixedList(value, place);
+  if (!mixed) return;
+  const message = `has a list that starts with an object, a list or null and goes on with another kind, which crashes Pulumi's Kubernetes provider at the next update. Keep to one kind, ${OTHER_DELIVERY}.`;
+  report("not-deliverable-live", mixed, message);
+}
+
+/** pulumi-kubernetes takes every item of a list for the kind of the first, unless that is a string, number or boolean. */
+function findMixedList(value: Json, place: Place): Place | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  if (Array.isArray(value)) {
+    const kind = (item: Json | undefined): string =>
+      item === null ? "null" : Array.isArray(item) ? "list" : typeof item;
+    if (typeof value[0] !== "object") return undefined;
+    if (value.some((item) => item !== null && kind(item) !== kind(value[0]))) return place;
+  }
+  for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const found = findMixedList(member, child(place, key));
+    if (found) return found;
+  }
+  return undefined;
 }
 
 function checkSurvives(value: Json, place: Place, report: Report): void {

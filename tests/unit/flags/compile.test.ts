@@ -284,14 +284,25 @@ describe("a FeatureFlag's spec", () => {
 
   it("converts what the CRD or the webhook would refuse, where no answer changes", () => {
     assert.deepEqual(specOf({ defaultVariant: null, targeting: null }), { ...onOff, defaultVariant: "" });
-    assert.deepEqual(specOf({ targeting: "on" }), { ...onOff, targeting: { if: ["on"] } });
+    assert.deepEqual(specOf({ targeting: "on" }), { ...onOff, targeting: { if: [true, "on"] } });
     const rule = (version: string, ...buckets: unknown[]) => ({
       if: [{ sem_ver: [{ var: "v" }, ">", version] }, { fractional: buckets }],
     });
     assert.deepEqual(specOf({ targeting: rule("v1.2", ["on", 1]) }), {
       ...onOff,
-      targeting: rule("1.2.0", ["on", 1], ["on", 0]),
+      targeting: { if: [true, rule("1.2.0", ["on", 1], ["on", 0])] },
     });
+  });
+
+  it("hides a rule's mixed lists from the Kubernetes provider, and refuses those of a value", () => {
+    const mixed = { if: [isPro, "on", "off"] };
+    assert.deepEqual(specOf({ targeting: mixed }), { ...onOff, targeting: { if: [true, mixed] } });
+    assert.deepEqual(specOf({ targeting: halves() }), { ...onOff, targeting: halves() });
+    const holding = (list: unknown[]) => verdicts(live({ variants: { off: { list } } }));
+    for (const list of [[null, ""], [{}, 1], [[], {}], [{ inner: [[], 1] }]]) {
+      assert.deepEqual(holding(list), ["error not-deliverable-live"]);
+    }
+    for (const list of [[], [null], [{}, null, {}], [1, {}, [{}, 1]]]) assert.deepEqual(holding(list), []);
   });
 
   it("refuses what would be dropped on the way", () => {
