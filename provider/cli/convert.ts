@@ -69,5 +69,5 @@ function filesOf(path: string): string[] {
 
 /** A syntax error quotes the text around it, which in these manifests may be a token. */
 function withoutExcerpt(finding: Finding): Finding {
-  return { ...finding, message: finding.message.replace(/ Near (column \d+): .*$/s, " See $1.") };
+  return { ...finding, message: finding.message.replace(/ Near( column \d+)?: .*$/s, "") };
 }

@@ -38,8 +38,12 @@ const COMMANDS: Record<string, Command> = {
     usage: "convert FILE... [--language typescript|yaml|args] [--adopt]",
     summary: "Turn the OpenFeature Operator's manifests into a Pulumi program.",
     details: [
-      "--language L  typescript (default), yaml, or args: what render reads",
-      "--adopt       take over the objects that the operator made",
+      "FILE is YAML or JSON, or a folder of such files; kubectl's lists are read too.",
+      "--language L       typescript (default), yaml, or args: what render reads",
+      "--adopt            take over the objects that the operator made",
+      "--flagd-version V  the release that the operator runs (default v0.15.4)",
+      "--namespace N      the namespace of manifests that state none",
+      "--validation warn  carry over faulty flags that flagd loads",
     ],
   },
 };

@@ -1,14 +1,12 @@
-import { stringify } from "yaml";
 import { checkDeployment } from "../args/check";
 import { InvalidArguments } from "../args/invalid-arguments";
 import { isRecord } from "../args/values";
 import { type Finding, readDocuments, type SourceDocument } from "../flags";
+import { parsePath } from "../flags/json";
 import type { Manifest } from "../manifests/child";
 import { renderManifests } from "../manifests/render";
+import { yamlText } from "../manifests/yaml-text";
 import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, printFindings, UsageError } from "./command";
-
-/** kubectl reads YAML 1.1, where a bare `on` or `no` is a boolean. */
-const YAML_OPTIONS = { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 } as const;
 
 export async function run(argv: string[]): Promise<number> {
   const [file, ...others] = parseCall(argv, {}).positionals;
@@ -27,7 +25,7 @@ export async function run(argv: string[]): Promise<number> {
   }
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
-  process.stdout.write(manifests.map((manifest) => stringify(manifest, YAML_OPTIONS)).join("---\n"));
+  process.stdout.write(manifests.map((manifest) => yamlText(manifest)).join("---\n"));
   return EXIT_OK;
 }
 
@@ -60,9 +58,7 @@ function refusal(path: string, message: string): Finding {
 /** A finding in a flag file keeps its own place. */
 function located(finding: Finding, document: SourceDocument, file: string | undefined): Finding {
   if (finding.file !== undefined) return finding;
-  const steps = [...finding.path.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g)].map(([step, bracketed]) =>
-    bracketed ? (JSON.parse(bracketed) as string | number) : step,
-  );
+  const steps = parsePath(finding.path);
   // A line inside a `document` counts from that argument's own.
   const offset = finding.line !== undefined && document.isBlock(steps.slice(0, 3)) ? finding.line : 0;
   const line = document.lineOf(steps);

@@ -7,7 +7,7 @@ import { reportInProcess } from "./in-process";
 import { Inventory } from "./inventory";
 import type { ConvertOptions } from "./options";
 import { printTypeScript } from "./print/typescript";
-import { functionKeys, printArguments, printYaml } from "./print/yaml";
+import { reservedKeys, printArguments, printYaml } from "./print/yaml";
 import { Program } from "./program";
 import { findReaders, isSidecar } from "./readers";
 import { convertFlagd, convertSidecar } from "./workloads";
@@ -44,12 +44,12 @@ export function convert(inputs: ConvertInput[], options: ConvertOptions): { text
 
   const findings = inventory.findings();
   if (options.language === "yaml") {
-    for (const key of functionKeys(program)) {
+    for (const key of reservedKeys(program)) {
       findings.push(
         whole(
           "error",
           "not-expressible",
-          `Pulumi YAML would call the key ${quote(key)} as a function. Rename it, or use --language typescript.`,
+          `Pulumi YAML gives the key ${quote(key)} a meaning of its own. Rename it, or use --language typescript.`,
         ),
       );
     }

@@ -30,7 +30,7 @@ const FLAG_FIELDS: Record<string, (value: Json) => boolean> = {
 const UNARY = ["var", "missing", "!", "!!", "+", "abs", "merge", "cat"];
 
 /** Pulumi drops these keys or gives them a meaning, in one language or another. */
-const PULUMI_KEY = /^(__|fn::|4dabf18193072939515e22adb298388d$)/i;
+const PULUMI_KEY = /^(__|fn::|<<$|4dabf18193072939515e22adb298388d$)/i;
 
 /** Runs the usual checks on a manifest's flags, and gives the FlagSet arguments that hold them. */
 export function flagContent(manifest: Manifest, isLive: boolean, { validation }: ConvertOptions): object {

@@ -93,7 +93,7 @@ export class FlagPlacement {
   private declare(flags: Manifest, users: Reader[]): void {
     const namespaces = new Set(users.map(({ manifest }) => manifest.namespace));
     const isLive = this.isAdopted(flags) || namespaces.size > 1;
-    const namespace = isLive || users.length === 0 ? flags.namespace : ([...namespaces][0] ?? flags.namespace);
+    const namespace = isLive || users.length === 0 ? flags.namespace : [...namespaces][0];
     const name = isLive ? flags.name : this.configMapName(flags, namespace, users);
     const identity = { name, namespace, ...metadataOf(flags) };
     const args = {

@@ -1,6 +1,6 @@
 import { Fields } from "../args/feature-flag-source/fields";
 import type { Finding, JsonObject, SourceDocument } from "../flags";
-import { formatPath, type Path } from "../flags/json";
+import { formatPath, parsePath, type Path } from "../flags/json";
 
 export interface Origin {
   document: SourceDocument;
@@ -43,7 +43,7 @@ export class Manifest {
       .map((finding) => ({
         ...finding,
         file: this.origin.file,
-        line: finding.line ?? this.lineOf(steps(finding.path)),
+        line: finding.line ?? this.lineOf(parsePath(finding.path)),
       }))
       .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   }
@@ -64,10 +64,4 @@ export class Manifest {
   error(code: string, path: string, message: string): void {
     this.report({ severity: "error", code, message, path });
   }
-}
-
-function steps(path: string): Path {
-  return [...path.matchAll(/\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g)].map(([step, bracketed]) =>
-    bracketed ? (JSON.parse(bracketed) as string | number) : step,
-  );
 }

@@ -1,6 +1,7 @@
 // Small manifests of the operator's kinds, for the tests of `convert`.
-import { stringify } from "yaml";
+import assert from "node:assert/strict";
 import { readDocuments } from "../../provider/flags";
+import { yamlText } from "../../provider/manifests/yaml-text";
 import { convert, type ConvertOptions } from "../../provider/operator";
 
 export const color = { state: "ENABLED", variants: { red: "red", blue: "blue" }, defaultVariant: "red" };
@@ -24,11 +25,11 @@ export const flagSource = (id: string, sources: (string | object)[], spec: objec
 export const flagd = (id: string, spec: object = {}, metadata?: object) =>
   manifest("Flagd", id, { featureFlagSource: "main", ...spec }, metadata);
 
-export const toYaml = (manifests: unknown[]) =>
-  manifests.map((each) => stringify(each, { aliasDuplicateObjects: false })).join("---\n");
+export const toYaml = (manifests: unknown[]) => manifests.map((each) => yamlText(each)).join("---\n");
 
 export function convertManifests(manifests: unknown[], options: Partial<ConvertOptions> = {}) {
-  const { documents } = readDocuments({ text: toYaml(manifests) });
+  const { documents, findings: unreadable } = readDocuments({ text: toYaml(manifests) });
+  assert.deepEqual(unreadable, []);
   const defaults = { language: "typescript", adopt: false, flagdVersion: "v0.15.4", validation: "error" } as const;
   const { text = "", findings } = convert([{ file: "in.yaml", documents }], { ...defaults, ...options });
   const lines = (severity: string) =>
@@ -56,7 +57,7 @@ export function demandingManifests() {
   const texts = { state: "ENABLED", variants: byText, defaultVariant: "on" };
   const rule = { ...color, targeting: { if: [{ $ref: "staff" }, "blue", null] } };
   const $evaluators = { staff: { ends_with: [{ var: "email" }, "@example.com"] } };
-  const odd = JSON.parse('{"fn::readFile": "Pulumi.yaml", "__proto__": null}');
+  const odd = JSON.parse('{"fn::readFile": "Pulumi.yaml", "<<": 1, "__proto__": null}');
   const unusual = { state: "ENABLED", variants: { odd, texts: byText }, defaultVariant: "odd", owner: "web" };
   const sources = [
     "base",

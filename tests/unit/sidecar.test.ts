@@ -7,7 +7,7 @@ import type { Untyped } from "../support/run";
 import { render } from "./support";
 
 const sources = [{ configMap: { name: "shop-flags" } }];
-const valueOf = (input: unknown) => new Promise<Untyped>((resolve) => pulumi.output(input).apply(resolve));
+const valueOf = (input: unknown) => new Promise<Untyped>((resolve) => pulumi.output(input as object).apply(resolve));
 const plain = (value: unknown) => JSON.parse(JSON.stringify(value));
 const partsOf = async (args: Partial<SidecarArgs> = {}) => plain(await valueOf(flagdSidecar({ sources, ...args })));
 

@@ -105,7 +105,9 @@ export class Fields {
   }
 
   private mismatch(steps: Path, value: unknown, expected: string): undefined {
-    const remedy = expected === "a string" && typeof value !== "object" ? "Put it in quotes." : `Give ${expected}.`;
+    const isQuoted = typeof value === "string" && /^(\d+|true|false)$/.test(value);
+    const lacksQuotes = expected === "a string" && typeof value !== "object";
+    const remedy = lacksQuotes ? "Put it in quotes." : `Give ${expected}${isQuoted ? ", without quotes" : ""}.`;
     this.report(
       "error",
       "invalid-manifest",

@@ -1,4 +1,5 @@
-import { Document, isMap, isScalar, type Scalar, stringify } from "yaml";
+import { type Document, isMap, isScalar } from "yaml";
+import { yamlText } from "../../manifests/yaml-text";
 import {
   type DeclarationKind,
   type Leaf,
@@ -10,9 +11,6 @@ import {
   withStandIns,
 } from "../program";
 
-/** Pulumi's reader, like kubectl's, knows some of YAML 1.1, so `on` and `1_000` are quoted. */
-const OPTIONS = { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 } as const;
-
 const TYPES: Partial<Record<DeclarationKind, string>> = {
   FlagdDeployment: "flagd:index:FlagdDeployment",
   FlagSet: "flagd:index:FlagSet",
@@ -21,7 +19,7 @@ const TYPES: Partial<Record<DeclarationKind, string>> = {
 
 /** What `render` reads. */
 export function printArguments({ declarations }: Program): string {
-  return declarations.map(({ args }) => stringify(withStandIns(args), OPTIONS)).join("---\n");
+  return declarations.map(({ args }) => yamlText(withStandIns(args))).join("---\n");
 }
 
 /** A whole Pulumi.yaml. */
@@ -41,18 +39,21 @@ export function printYaml({ declarations, secrets, outputs }: Program): string {
     ),
     outputs: section([...outputs].map(([name, value]) => [name, expression(value)])),
   };
-  const document = new Document(project, OPTIONS);
-  const resources = document.get("resources");
-  const spaced = [document.contents, resources].flatMap((map, depth) => (isMap(map) ? map.items.slice(2 - depth) : []));
-  for (const { key } of spaced) if (isScalar(key)) (key as Scalar).spaceBefore = true;
-  return document.toString(OPTIONS);
+  return yamlText(project, addBlankLines);
 }
 
-/** The keys that Pulumi YAML would take for a call. It has no way to escape them. */
-export function functionKeys({ declarations }: Program): string[] {
+/** Before each section, and between resources. */
+function addBlankLines(document: Document): void {
+  const resources = document.get("resources");
+  const spaced = [document.contents, resources].flatMap((map, depth) => (isMap(map) ? map.items.slice(2 - depth) : []));
+  for (const { key } of spaced) if (isScalar(key)) key.spaceBefore = true;
+}
+
+/** The keys that Pulumi YAML would take for a call or a merge, even in quotes. */
+export function reservedKeys({ declarations }: Program): string[] {
   const keys = new Set<string>();
   const note = (key: string): string => {
-    if (/^fn::/i.test(key)) keys.add(key);
+    if (/^(fn::|<<$)/i.test(key)) keys.add(key);
     return key;
   };
   for (const { args } of declarations) mapLeaves(args, () => null, note);

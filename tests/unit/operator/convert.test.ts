@@ -168,6 +168,15 @@ describe("placing flags", () => {
     assert.equal(far.bApp.name, "app");
   });
 
+  it("puts a ConfigMap beside its readers, also where they leave their namespace to the provider", () => {
+    const { colors } = resourcesOf([
+      featureFlag("far/colors"),
+      flagSource("main", ["far/colors", remote]),
+      flagd("app"),
+    ]);
+    assert.deepEqual(colors, { name: "colors", flags: { color } });
+  });
+
   it("avoids the name of the operator's own copy of a file source", () => {
     const source = flagSource("main", [{ source: "colors", provider: "file" }, remote]);
     assert.equal(resourcesOf([featureFlag("colors"), source, flagd("app")]).colors.name, "colors-set");
@@ -317,8 +326,11 @@ describe("converting the rest", () => {
     assert.match(text, /sources: \[\{ configMap: \{ name: colors.name, key: colors.key \} \}\]/);
   });
 
-  it("refuses a key that Pulumi YAML would call", () => {
-    const input = [flagSource("main", [remote], { contextValues: { "fn::readFile": "x" } }), flagd("app")];
-    assert.match(convertManifests(input, { language: "yaml" }).errors.join(), /"fn::readFile" as a function/);
+  it("refuses a key that Pulumi YAML would take for a call or a merge", () => {
+    const input = [flagSource("main", [remote], { contextValues: { "fn::readFile": "x", "<<": "y" } }), flagd("app")];
+    assert.match(
+      convertManifests(input, { language: "yaml" }).errors.join(),
+      /"fn::readFile" a meaning.*"<<" a meaning/,
+    );
   });
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { runInThisContext } from "node:vm";
 import fc from "fast-check";
 import { format } from "prettier";
+import { yamlText } from "../../../provider/manifests/yaml-text";
 import { printValue } from "../../../provider/operator/print/typescript-value";
 import { TextBlock } from "../../../provider/operator/program";
 import {
@@ -47,6 +48,10 @@ describe("a generated program", () => {
       .map((value) => `use(${printValue({ value }, "", 0)});\n`)
       .join("");
     assert.equal(text, await format(text, { parser: "typescript" }));
+  });
+
+  it("escapes in YAML what readers of 1.1 take for a line break or a merge", () => {
+    assert.equal(yamlText({ "<<": "a\u2028b\u0085" }), '"<<": "a\\u2028b\\u0085"\n');
   });
 
   it("holds any text as that text, in a value, a key and a block", () => {
