@@ -25,7 +25,7 @@ async function construct(
   try {
     const component = new COMPONENTS[kind](name, (await restorePlainStructure(kind, inputs)) as never, options);
     await component.registered;
-    const outputs = outputNames(kind).map((key): [string, unknown] => [key, component[key as keyof Component]]);
+    const outputs = outputNames(kind).map((key): [string, unknown] => [key, Reflect.get(component, key)]);
     return { urn: component.urn, state: Object.fromEntries(outputs) };
   } catch (error) {
     hasFailed = true;

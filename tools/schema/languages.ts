@@ -10,7 +10,7 @@ export const languages = {
     packageName: `${PROJECT}-sdk`,
     packageDescription: DESCRIPTION,
     readme,
-    dependencies: manifest.peerDependencies,
+    dependencies: { "@pulumi/kubernetes": manifest.peerDependencies["@pulumi/kubernetes"] },
     devDependencies: { "@types/node": "^20.0.0", typescript: manifest.devDependencies.typescript },
     respectSchemaVersion: true,
   },
