@@ -106,7 +106,7 @@ export class Registrar {
     const { name: baseName, ...metadata } = manifest.metadata;
     // Pulumi makes the object's name from the resource's. Where that is no valid name, the content gives both.
     if (!isDnsSubdomain(`${name}-00000000`)) {
-      const hash = derive({ ...manifest, metadata: { name: "" } }, (known) => contentHash(known));
+      const hash = derive({ ...manifest, metadata: { name: baseName } }, (known) => contentHash(known));
       const objectName = peek(hash) ? `${peek(baseName)}-${peek(hash)}` : Veiled.unknown<string>();
       const named = { ...manifest, metadata: { ...metadata, name: objectName } };
       return this.describe(this.create(manifest.kind, `${name}-${peek(hash) ?? "next"}`, named, options), named);

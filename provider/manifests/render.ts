@@ -1,12 +1,15 @@
+import { scryptSync } from "node:crypto";
 import { shortHash } from "../args/layout";
 import type { Settings } from "../args/settings";
-import { reveal } from "../args/values";
+import { peek, reveal } from "../args/values";
 import { assemble, type Placed } from "./assemble";
 import type { Child, Manifest } from "./child";
 
 /** A name for a versioned object where Pulumi does not choose one. Labels and annotations can change in place. */
 export function contentHash({ metadata, ...content }: Manifest): string {
-  return shortHash(JSON.stringify(reveal(content).content));
+  const text = JSON.stringify(reveal(content).content);
+  // The name is in the pod spec, so a guess at a credential has to be slow to try.
+  return content.kind === "Secret" ? scryptSync(text, peek(metadata.name) ?? "", 4).toString("hex") : shortHash(text);
 }
 
 /** The objects that `pulumi up` applies, as plain data, in an order in which they can be applied. */
