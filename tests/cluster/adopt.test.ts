@@ -31,7 +31,7 @@ async function followGuide(namespace: Namespace, marker: string) {
 const program =
   (args: FlagdDeploymentArgs, adopt: boolean, variant = "red") =>
   () => {
-    const flags = adopt ? { color: color(variant), retired: color("red") } : { color: color(variant) };
+    const flags = { color: color(variant), ...(adopt && { retired: color("red") }) };
     const set = new FlagSet("app-flags", { flags, delivery: "live", adopt });
     const sources = [{ featureFlag: { name: set.name, namespace: set.namespace } }];
     new FlagdDeployment(name, { image, replicas: 2, serviceAccountName: "default", sources, adopt, ...args });

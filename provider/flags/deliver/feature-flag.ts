@@ -4,6 +4,7 @@ import { parseVersion } from "../evaluate/sem-ver";
 import { isObject, setOwn, type Json, type JsonObject } from "../json";
 import { child, placeOfField, type CheckedFlag, type CheckedSet, type Place, type Report } from "../model";
 import { quote } from "../wording";
+import { findMixedList, withoutNulls } from "./provider-faults";
 
 const OTHER_DELIVERY = 'or use the delivery "reload"';
 
@@ -41,7 +42,7 @@ function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject 
   if (metadata) spec.metadata = metadata;
   if (targeting !== null) {
     const place = placeOfField(entry, "targeting");
-    const rule = forWebhook(targeting, place, report);
+    const rule = withoutNulls(forWebhook(targeting, place, report));
     // The CRD requires an object, and the Kubernetes provider does not look into a list that starts with `true`.
     spec.targeting = isObject(rule) && !findMixedList(rule, place) ? rule : { if: [true, rule] };
   }
@@ -64,28 +65,16 @@ function checkDeliverable(value: Json, place: Place, report: Report): void {
   checkSurvives(value, place, report);
   const mixed = findMixedList(value, place);
   if (!mixed) return;
-  const message = `has a list that starts with an object, a list or null and goes on with another kind, which crashes Pulumi's Kubernetes provider at the next update. Keep to one kind, ${OTHER_DELIVERY}.`;
+  const message = `has a list that starts with an object or a list and goes on with another kind, which crashes Pulumi's Kubernetes provider at the next update. Keep to one kind, ${OTHER_DELIVERY}.`;
   report("not-deliverable-live", mixed, message);
 }
 
-/** pulumi-kubernetes takes every item of a list for the kind of the first, unless that is a string, number or boolean. */
-function findMixedList(value: Json, place: Place): Place | undefined {
-  if (typeof value !== "object" || value === null) return undefined;
-  if (Array.isArray(value)) {
-    const kind = (item: Json | undefined): string =>
-      item === null ? "null" : Array.isArray(item) ? "list" : typeof item;
-    if (typeof value[0] !== "object") return undefined;
-    if (value.some((item) => item !== null && kind(item) !== kind(value[0]))) return place;
-  }
-  for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const found = findMixedList(member, child(place, key));
-    if (found) return found;
-  }
-  return undefined;
-}
-
 function checkSurvives(value: Json, place: Place, report: Report): void {
-  if (Array.isArray(value)) value.forEach((item, index) => checkSurvives(item, child(place, index), report));
+  if (Array.isArray(value)) {
+    value.forEach((item, index) => checkSurvives(item, child(place, index), report));
+    const message = `has a list that holds null, which crashes Pulumi's Kubernetes provider when it changes. Remove the null, ${OTHER_DELIVERY}.`;
+    if (value.includes(null)) report("not-deliverable-live", place, message);
+  }
   if (!isObject(value)) return;
   for (const [key, member] of Object.entries(value)) {
     const at = child(place, key);

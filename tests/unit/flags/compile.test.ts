@@ -299,10 +299,19 @@ describe("a FeatureFlag's spec", () => {
     assert.deepEqual(specOf({ targeting: mixed }), { ...onOff, targeting: { if: [true, mixed] } });
     assert.deepEqual(specOf({ targeting: halves() }), { ...onOff, targeting: halves() });
     const holding = (list: unknown[]) => verdicts(live({ variants: { off: { list } } }));
-    for (const list of [[null, ""], [{}, 1], [[], {}], [{ inner: [[], 1] }]]) {
+    for (const list of [["", null], [null], [{}, 1], [[], {}], [{ inner: [[], 1] }]]) {
       assert.deepEqual(holding(list), ["error not-deliverable-live"]);
     }
-    for (const list of [[], [null], [{}, null, {}], [1, {}, [{}, 1]]]) assert.deepEqual(holding(list), []);
+    for (const list of [[], [{}, {}], [1, {}, [{}, 1]]]) assert.deepEqual(holding(list), []);
+  });
+
+  it("writes a rule's nulls another way", () => {
+    const unset = (nothing: unknown) => ({ "==": [{ var: "plan" }, nothing] });
+    const nothing = { if: [false, false] };
+    assert.deepEqual(specOf({ targeting: { if: [unset(null), null, isPro, "on", null] } }), {
+      ...onOff,
+      targeting: { if: [true, { if: [unset(nothing), nothing, isPro, "on"] }] },
+    });
   });
 
   it("refuses what would be dropped on the way", () => {
