@@ -4,10 +4,10 @@ import { FLAGS_KEY } from "./settings";
 export const CONTAINER_NAME = "flagd";
 
 /** Clients' `source=` selectors see these paths, so they never change. */
-export const FLAG_SET_ROOT = "/etc/flagd";
+const FLAG_SET_ROOT = "/etc/flagd";
 export const CONFIG_MAP_ROOT = "/etc/flagd-sources";
 
-export const VOLUME_PREFIX = "flagd-";
+const VOLUME_PREFIX = "flagd-";
 
 export function flagSetFolder(setName: string): string {
   return `${FLAG_SET_ROOT}/${setName}`;

@@ -26,7 +26,7 @@ export interface Settings extends Omit<DeploymentArguments, "flags" | "flagSets"
 
 export const DEFAULT_IMAGE = `ghcr.io/open-feature/flagd:${DEFAULT_FLAGD_VERSION}`;
 export const DEFAULT_PORTS: Readonly<ServicePorts> = { evaluation: 8013, management: 8014, sync: 8015, ofrep: 8016 };
-export const ALL_ENDPOINTS: readonly Endpoint[] = ["evaluation", "ofrep", "sync"];
+const ALL_ENDPOINTS: readonly Endpoint[] = ["evaluation", "ofrep", "sync"];
 export const FLAGS_KEY = "flags.json";
 
 export function portOf(args: Pick<DeploymentArguments, "ports">, name: PortName): Value<number> {

@@ -268,6 +268,15 @@ describe("FlagSet on the engine", () => {
     });
   }
 
+  it("delivers characters that YAML cannot hold, and refuses them for live", async () => {
+    const value = "a\u007f\u0085\u009f\u2028\uffff\u0000é";
+    const stack = await createStack();
+    await stack.up(deploy({ flags: { f: { value } } }));
+    assert.equal(JSON.parse(stack.manifest("ConfigMap").data["flags.json"]).flags.f.variants.default, value);
+    const flagSets = [{ name: "a", delivery: "live" as const, flags: { f: { value } } }];
+    await assert.rejects(stack.preview(deploy({ flagSets })), /has a control character/);
+  });
+
   it("is no change between the structured form and a JSON string, or between flags and flagSets", async () => {
     const stack = await createStack();
     await stack.up(deploy({}));

@@ -3,7 +3,7 @@ import type { Place } from "../place";
 import type { Value } from "../values";
 
 export type TextPlace = Place<Value<string | undefined>>;
-export type NumberPlace = Place<Value<number> | undefined>;
+type NumberPlace = Place<Value<number> | undefined>;
 
 const LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const DNS_LABEL = new RegExp(`^${LABEL}$`);

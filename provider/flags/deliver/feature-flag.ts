@@ -4,7 +4,7 @@ import { parseVersion } from "../evaluate/sem-ver";
 import { isObject, setOwn, type Json, type JsonObject } from "../json";
 import { child, placeOfField, type CheckedFlag, type CheckedSet, type Place, type Report } from "../model";
 import { quote } from "../wording";
-import { findMixedList, withoutNulls } from "./provider-faults";
+import { findMixedList, GARBLED_CHARACTERS, withoutNulls } from "./provider-faults";
 
 const OTHER_DELIVERY = 'or use the delivery "reload"';
 
@@ -55,7 +55,14 @@ function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject 
   return spec;
 }
 
+function checkText(text: string, place: Place, report: Report): void {
+  if (text.search(GARBLED_CHARACTERS) < 0) return;
+  const message = `has a control character, which Pulumi's Kubernetes provider refuses or changes. Remove it, ${OTHER_DELIVERY}.`;
+  report("not-deliverable-live", place, message);
+}
+
 function checkKey(key: string, place: Place, report: Report): void {
+  checkText(key, place, report);
   if (!key.startsWith("__") && key !== PULUMI_SIGNATURE) return;
   const message = `has the key ${quote(key)}, which Pulumi takes for one of its own and may drop from a FeatureFlag. Rename it, ${OTHER_DELIVERY}.`;
   report("not-deliverable-live", place, message);
@@ -70,6 +77,7 @@ function checkDeliverable(value: Json, place: Place, report: Report): void {
 }
 
 function checkSurvives(value: Json, place: Place, report: Report): void {
+  if (typeof value === "string") checkText(value, place, report);
   if (Array.isArray(value)) {
     value.forEach((item, index) => checkSurvives(item, child(place, index), report));
     const message = `has a list that holds null, which crashes Pulumi's Kubernetes provider when it changes. Remove the null, ${OTHER_DELIVERY}.`;

@@ -1,6 +1,14 @@
-/** Two kinds of list crash Pulumi's Kubernetes provider at a later update. This finds them, and rids rules of them. */
+/** What Pulumi's Kubernetes provider crashes on or garbles: how to find it, and how to avoid it. */
 import { isObject, type Json, type JsonObject } from "../json";
 import { child, type Place } from "../model";
+
+/** The provider sends an object as YAML, which refuses these characters, or takes one for a line break. */
+export const GARBLED_CHARACTERS = /[\u007f-\u009f\ufffe\uffff]/g;
+
+/** The same JSON, with escapes for the characters that would be garbled. */
+export function escapeGarbled(json: string): string {
+  return json.replace(GARBLED_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
 
 /** An "if" with no branch to take gives null. */
 const GIVES_NULL: JsonObject = { if: [false, false] };

@@ -1,5 +1,6 @@
 import { canonicalJson } from "../json";
 import type { CheckedFlag, CheckedSet } from "../model";
+import { escapeGarbled } from "./provider-faults";
 
 /**
  * What flagd reads: compact JSON with sorted keys and one flag on each line, so that equal flags give equal bytes
@@ -14,7 +15,7 @@ export function deliveredText({ flags, metadata }: CheckedSet): string {
   );
   const body = lines.length === 0 ? "" : `\n${lines.join(",\n")}\n`;
   const rest = Object.keys(metadata).length === 0 ? "" : `,"metadata":${canonicalJson(metadata)}`;
-  return `{"flags":${isList ? `[${body}]` : `{${body}}`}${rest}}\n`;
+  return escapeGarbled(`{"flags":${isList ? `[${body}]` : `{${body}}`}${rest}}\n`);
 }
 
 function byIdentity(a: CheckedFlag, b: CheckedFlag): number {
