@@ -75,6 +75,27 @@ describeCluster("live delivery and the FeatureFlag CRD", ["flagd"], () => {
     await served(flagd.service, "color", "blue", ["OFREP"]);
   });
 
+  it("serves changes of a rule that holds nulls", async () => {
+    for (const [tier, color] of [
+      ["gold", "blue"],
+      ["silver", "black"],
+    ] as const) {
+      const targeting = {
+        if: [{ "==": [{ var: "tier" }, null] }, null, { "==": [{ var: "tier" }, tier] }, color, null],
+      };
+      await flagd.stack.up(withOurCrd(colorSet("green", "live", { overrides: { color: { targeting } } })));
+      await eventually(`the rule for ${tier}`, async () => {
+        const answers = await Promise.all(
+          [{ tier }, { tier: "none" }, {}].map((context) => evaluate(flagd.service, "color", context)),
+        );
+        assert.deepEqual(
+          answers.map(({ value }) => value),
+          [color, "green", "green"],
+        );
+      });
+    }
+  });
+
   it("keeps the CRD, and every flag with it, when FeatureFlagCrd leaves the program", async () => {
     await flagd.up({ replicas: 1, flagSets: [colorSet("green", "live")] });
     assert.equal((await api("GET", featureFlagCrdPath)).metadata.deletionTimestamp, undefined);
@@ -83,8 +104,8 @@ describeCluster("live delivery and the FeatureFlag CRD", ["flagd"], () => {
 
   const awkward = {
     falsy: { variants: { zero: 0, one: 1 }, defaultVariant: "zero", description: "Has a description" },
-    empty: { variants: { none: {}, some: { list: ["", null] } }, defaultVariant: "none" },
-    listed: { variants: { some: { list: ["", null] } }, defaultVariant: "some", metadata: { owner: "shop" } },
+    empty: { variants: { none: {}, some: { list: ["", 0] } }, defaultVariant: "none" },
+    listed: { variants: { some: { list: ["", 0] } }, defaultVariant: "some", metadata: { owner: "shop" } },
     undecided: { variants: { on: true }, defaultVariant: null, targeting: { if: [{ var: "staff" }, "on", null] } },
   };
 
@@ -108,13 +129,13 @@ describeCluster("live delivery and the FeatureFlag CRD", ["flagd"], () => {
     const expected = await eventually("answers by reload", () => answers("reload"));
     assert.deepEqual(
       expected.map(({ value }) => value),
-      [0, 0, {}, {}, { list: ["", null] }, { list: ["", null] }, undefined, true],
+      [0, 0, {}, {}, { list: ["", 0] }, { list: ["", 0] }, undefined, true],
     );
     assert.deepEqual(await eventually("answers by live", () => answers("live")), expected);
     assert.deepEqual((await flagd.stack.up(undefined, { refresh: true })).changes, []);
   }
 
-  it("serves falsy values, nulls in lists and a null default as reload does", servesLikeReload);
+  it("serves falsy values, a null in a rule and a null default as reload does", servesLikeReload);
 
   skipping(it, lacks("operator CRDs"))("does so too once the operator's CRD has replaced ours", async () => {
     await applyFoundCrd();
@@ -130,8 +151,9 @@ describeCluster("live delivery and the FeatureFlag CRD", ["flagd"], () => {
     await served(flagd.service, "color", "blue", ["OFREP"]);
   });
 
-  it("refuses a mixed list in a variant, which would crash the Kubernetes provider at the next update", async () => {
+  it("refuses a list in a variant that would crash the Kubernetes provider at the next update", async () => {
     for (const list of [
+      ["", null],
       [null, ""],
       [{ size: 1 }, "large"],
       [[1], 2],
