@@ -59,7 +59,7 @@ export interface FlagTestArgs {
    */
   context?: Input<Record<string, AnyValue>>;
   /** The variant that the flag must give. */
-  variant?: Input<string>;
+  variant?: Input<string | null>;
   /** The value that the flag must give. */
   value?: Input<AnyValue>;
 }

@@ -1,4 +1,4 @@
-import type { Rule } from "./rule";
+import type { Later, Rule } from "./rule";
 
 /** A value that an attribute of the context can be compared with. */
 export type AttributeValue = string | number | boolean;
@@ -16,7 +16,7 @@ export type Moment = Date | string;
  */
 export const when = {
   /** The attribute has this value and type: the number 1 does not equal "1". */
-  equals: (attribute: string, value: AttributeValue): Rule => ({ "===": [{ var: attribute }, value] }),
+  equals: (attribute: string, value: Later<AttributeValue>): Rule => ({ "===": [{ var: attribute }, value] }),
 
   /** The attribute is one of the values. */
   oneOf: (attribute: string, values: readonly string[] | readonly number[]): Rule => ({
@@ -24,18 +24,22 @@ export const when = {
   }),
 
   /** The attribute is a string with this prefix. */
-  startsWith: (attribute: string, prefix: string): Rule => ({ starts_with: [{ var: attribute }, prefix] }),
+  startsWith: (attribute: string, prefix: Later<string>): Rule => ({ starts_with: [{ var: attribute }, prefix] }),
 
   /** The attribute is a string with this suffix. */
-  endsWith: (attribute: string, suffix: string): Rule => ({ ends_with: [{ var: attribute }, suffix] }),
+  endsWith: (attribute: string, suffix: Later<string>): Rule => ({ ends_with: [{ var: attribute }, suffix] }),
 
   /** Compares a semantic version. `^` is the same major version and `~` the same minor one; they are not ranges. */
-  version: (attribute: string, operator: "=" | "!=" | "<" | "<=" | ">" | ">=" | "^" | "~", version: string): Rule => ({
+  version: (
+    attribute: string,
+    operator: "=" | "!=" | "<" | "<=" | ">" | ">=" | "^" | "~",
+    version: Later<string>,
+  ): Rule => ({
     sem_ver: [{ var: attribute }, operator, version],
   }),
 
   /** Compares a number. */
-  number: (attribute: string, operator: "==" | "!=" | "<" | "<=" | ">" | ">=", value: number): Rule => ({
+  number: (attribute: string, operator: "==" | "!=" | "<" | "<=" | ">" | ">=", value: Later<number>): Rule => ({
     // flagd compares a missing attribute as 0, which would make everyone "under 18".
     and: [{ "!==": [{ var: attribute }, null] }, { [operator]: [{ var: attribute }, value] }],
   }),

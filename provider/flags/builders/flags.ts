@@ -35,13 +35,14 @@ export interface FlagOptions<Variant extends string = string> extends Pick<Flag,
 /** Keeps TypeScript from widening the variants' names to take in a misspelt one. */
 type Fixed<T> = [T][T extends unknown ? 0 : never];
 
-export interface VariantFlagOptions<Variants extends Record<string, unknown>> extends FlagOptions<
-  Fixed<keyof Variants & string>
-> {
+/** A key such as `1` is a number to TypeScript, and the name "1" to flagd. */
+type NameOf<Variants> = `${keyof Variants & (string | number)}`;
+
+export interface VariantFlagOptions<Variants extends object> extends FlagOptions<Fixed<NameOf<Variants>>> {
   /** The values that the flag can have, by name. All are of one type. */
   variants: Variants;
   /** The variant that is served when no rule applies; null leaves it to the caller's code. */
-  defaultVariant: Fixed<keyof Variants & string> | null;
+  defaultVariant: Fixed<NameOf<Variants>> | null;
 }
 
 /**
@@ -70,11 +71,10 @@ export function booleanFlag(defaultValue: boolean, options: FlagOptions<"on" | "
  *   rules: [{ when: when.equals("plan", "pro"), serve: "blue" }],
  * })
  */
-export function variantFlag<Variants extends Record<string, unknown>>(
-  options: VariantFlagOptions<Variants>,
-): Flag<keyof Variants & string> {
+export function variantFlag<Variants extends object>(options: VariantFlagOptions<Variants>): Flag<NameOf<Variants>> {
   const { rules = [], state = "ENABLED", ...flag } = options;
-  return { state, ...flag, ...(rules.length > 0 && { targeting: toTargeting(rules, flag.defaultVariant) }) };
+  const variants = flag.variants as Record<string, unknown>;
+  return { state, ...flag, variants, ...(rules.length > 0 && { targeting: toTargeting(rules, flag.defaultVariant) }) };
 }
 
 function toTargeting(rules: readonly FlagRule[], defaultVariant: string | null): Rule {

@@ -1,5 +1,9 @@
 /** What an operator works on: a literal, a list, or another rule. */
-export type RuleOperand = string | number | boolean | null | Rule | readonly RuleOperand[];
+export type RuleOperand =
+  Later<string | number | boolean | null | readonly (string | number)[]> | Rule | readonly RuleOperand[];
+
+/** A value, or a promise or Pulumi Output of it, which the component waits for. */
+export type Later<T> = T | Promise<T> | { get(): T; apply: unknown };
 
 type Operands = readonly RuleOperand[];
 

@@ -1,3 +1,4 @@
+import { output } from "@pulumi/pulumi";
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import type { JsonObject } from "../../../provider/flags";
@@ -40,6 +41,21 @@ describe("flag builders", () => {
       ["blue", "green", "red"],
     );
     assert.throws(() => booleanFlag(false, { rules: [{ serve: "on" }, { serve: "off" }] }), /rules\[0\]/);
+  });
+
+  it("take variants of an interface, and numbers as their names", () => {
+    interface Sizes {
+      1: string;
+      2: string;
+    }
+    const variants: Sizes = { 1: "small", 2: "large" };
+    const flag = variantFlag({ variants, defaultVariant: "1", rules: [{ serve: "2" }] });
+    assert.equal(JSON.parse(deliver({ flags: { flag } })).flags.flag.defaultVariant, "1");
+  });
+
+  it("pass an Output on, for the component to wait for", () => {
+    const tenant = output("acme");
+    assert.equal(when.equals("tenant", tenant)["==="]?.[1], tenant);
   });
 
   // The proof is `npm run typecheck`, which fails on a @ts-expect-error that has no error.
