@@ -1,11 +1,11 @@
-import { type CompiledFlagSet, compileFlagSet, type FlagSetInput } from "../flags";
+import { type CompiledFlagSet, compileFlagSet, type FlagSetInput, type Veil } from "../flags";
 import { checkAnnotations, checkLabels } from "./checks/metadata";
 import { checkDistinct, checkDnsLabel } from "./checks/names";
 import { ownLabels, type TextMap } from "./metadata";
 import type { Place } from "./place";
 import type { DeploymentArguments, FlagSetArguments } from "./settings";
 import type { Delivery } from "./types";
-import { peek, reveal, type Value, Veiled } from "./values";
+import { isRecord, peek, reveal, type Value, Veiled } from "./values";
 
 /** A set whose flags have passed the checks, or are not known yet. */
 export interface CheckedFlagSet {
@@ -61,17 +61,19 @@ export function checkOwnFlagSets(args: Place<DeploymentArguments>, version: Valu
 
 function compile(set: Place<FlagSetArguments>, inheritedVersion: Value<string> | undefined): Value<CompiledFlagSet> {
   const { flags, evaluators, metadata, document, file, flagSetId, overrides, ...rest } = set.value ?? {};
-  const content = reveal<unknown>({ flags, evaluators, metadata, document, file, flagSetId, overrides });
+  const delivered = { flags, evaluators, metadata, document, file, flagSetId, overrides };
+  const tested = { tests: rest.tests, flagdVersion: rest.flagdVersion ?? inheritedVersion };
+  const content = reveal<unknown>(delivered);
   const validation = reveal(rest.validation);
   // Tests cannot change what is delivered, so while they cannot run, the content stays known and a preview exact.
-  const tests = reveal<unknown>({ tests: rest.tests, flagdVersion: rest.flagdVersion ?? inheritedVersion });
-  if (!content.known) return Veiled.unknown(content.secret);
+  const tests = reveal<unknown>(tested);
 
   const { findings, compiled } = compileFlagSet({
     ...(content.content as FlagSetInput),
     ...(tests.known && (tests.content as FlagSetInput)),
     validation: validation.known ? validation.content : "warn",
-    secret: content.secret || reveal<unknown>(rest.tests).secret,
+    secret: content.secret || tests.secret ? veilsOf({ ...delivered, ...tested }, (part) => reveal(part).secret) : [],
+    unknown: content.known ? [] : veilsOf(delivered, (part) => !reveal(part).known),
     delivery: rest.delivery === "live" ? "featureFlag" : "configMap",
   });
   const text = set.at(file === undefined ? "document" : "file");
@@ -80,8 +82,15 @@ function compile(set: Place<FlagSetArguments>, inheritedVersion: Value<string> |
     const base = /^(tests|overrides|flagSetId|evaluators)\b/.test(finding.path) ? set.path : origin;
     set.report({ ...finding, path: [base, finding.path].filter(Boolean).join(".") });
   }
-  if (!compiled) return Veiled.unknown();
+  if (!compiled) return Veiled.unknown(content.secret);
   return content.secret ? Veiled.secret(compiled) : compiled;
+}
+
+function veilsOf(args: Record<string, unknown>, isVeiled: (part: unknown) => boolean): Veil[] {
+  return Object.entries(args).flatMap(([name, value]): Veil[] => {
+    if (!isRecord(value)) return isVeiled(value) ? [[name]] : [];
+    return Object.keys(value).flatMap((key) => (isVeiled(value[key]) ? [[name, key] as const] : []));
+  });
 }
 
 function warnOfShadowedFlags(args: Place<DeploymentArguments>, sets: CheckedFlagSet[]): void {

@@ -23,13 +23,10 @@ export async function run(argv: string[]): Promise<number> {
 
   const flags = sets.flatMap((set) => set.flags);
   const flag = flags.findLast((each) => each.key === key);
-  if (!flag)
-    return refuse(
-      `There is no flag ${quote(key)}. ${chooseFrom(
-        key,
-        flags.map((each) => each.key),
-      )}`,
-    );
+  if (!flag) {
+    const keys = flags.map((each) => each.key);
+    return refuse(`There is no flag ${quote(key)}. ${chooseFrom(key, keys)}`);
+  }
 
   try {
     const answer = createEvaluator(values["flagd-version"])(key, flag.definition, context);

@@ -1,15 +1,16 @@
 import { checkSet, type SetOptions } from "./check/set";
 import { toFlagSpec } from "./deliver/feature-flag";
-import { deliveredText } from "./deliver/text";
+import { deliveredSize, deliveredText } from "./deliver/text";
 import { toFinding, type Finding, type Problem } from "./finding";
 import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
-import type { Json, JsonObject } from "./json";
+import { isObject, type Json, type JsonObject } from "./json";
 import { MAX_DELIVERED_BYTES, formatSize } from "./limits";
 import { pathOf, type CheckedSet, type Report } from "./model";
 import type { FlagDocument } from "./read/flag-documents";
 import { toJson } from "./read/plain-value";
 import type * as Tests from "./run-tests";
 import { loadSource, type FlagSource } from "./source";
+import { Veils, type Veil } from "./veils";
 
 /** A FlagSet's arguments, as plain values. The data fields are checked here, whatever they hold. */
 export interface FlagSetInput extends FlagSource {
@@ -20,8 +21,10 @@ export interface FlagSetInput extends FlagSource {
   validation?: "error" | "warn";
   /** The release whose splits tests follow; a tag such as "latest" is allowed. */
   flagdVersion?: string;
-  /** The flags come from a secret, so findings quote nothing of them. */
-  secret?: boolean;
+  /** The arguments that come from a secret. Findings quote nothing of them. */
+  secret?: readonly Veil[];
+  /** The arguments that are not known yet. The rest is checked, and nothing is compiled. */
+  unknown?: readonly Veil[];
   /** What will carry the flags; "configMap" by default. With "none", a set over 1 MiB only gets a warning. */
   delivery?: "configMap" | "featureFlag" | "none";
 }
@@ -35,19 +38,33 @@ export interface CompiledFlagSet {
   keys: { key: string; flagSetId?: string }[];
 }
 
-/** Reads, checks and tests a set of flags. `compiled` is absent exactly when a finding is an error. */
+/** Reads, checks and tests a set of flags. `compiled` is absent when a finding is an error or a part is unknown. */
 export function compileFlagSet(input: FlagSetInput): { findings: Finding[]; compiled?: CompiledFlagSet } {
   const problems: Problem[] = [];
-  const document = loadSource(input, problems);
-  const options = readOptions(input, problems);
+  const { validation, secret = [], unknown = [] } = input;
+  const known = withoutUnknownFlags(input, unknown);
+  const document = loadSource(known, problems);
+  const options = readOptions(known, problems);
   const result = document && options && compileDocument(document, options, problems);
-  const findings = problems.map((problem) => toFinding(problem, input));
-  if (!result || findings.some(({ severity }) => severity === "error")) return { findings };
+  const [secrets, unknowns] = [new Veils(secret), new Veils(unknown)];
+  const findings = problems
+    .filter((problem) => !unknowns.touch(problem))
+    .map((problem) => toFinding(problem, { validation, secrets }));
+  if (!result || unknown.length > 0 || findings.some(({ severity }) => severity === "error")) return { findings };
 
-  const { set, text, flagSpec = toFlagSpec(set, () => {}) } = result;
+  const { set, text = deliveredText(set), flagSpec = toFlagSpec(set, () => {}) } = result;
   const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });
   const keys = set.flags.map(({ key, flagSetId }) => ({ key, ...inSet(flagSetId) }));
   return { findings, compiled: { text, flagSpec, keys, ...inSet(set.flagSetId) } };
+}
+
+/** A hole in one flag would stop the reading of all of them. */
+function withoutUnknownFlags(input: FlagSetInput, unknown: readonly Veil[]): FlagSetInput {
+  const keys = new Set(unknown.flatMap(([name, key]) => (name === "flags" || name === "overrides" ? [key] : [])));
+  if (keys.size === 0) return input;
+  const without = (map: unknown): unknown =>
+    isObject(map) ? Object.fromEntries(Object.entries(map).filter(([key]) => !keys.has(key))) : map;
+  return { ...input, flags: without(input.flags), overrides: without(input.overrides) };
 }
 
 interface CompileOptions extends SetOptions, Pick<FlagSetInput, "delivery" | "flagdVersion"> {
@@ -59,12 +76,15 @@ function readOptions(input: FlagSetInput, problems: Problem[]): CompileOptions |
   const { flagSetId, delivery, flagdVersion } = input;
   const overrides = toJson(input.overrides ?? null, ["overrides"], problems);
   const tests = toJson(input.tests ?? null, ["tests"], problems);
-  if (flagSetId !== undefined && (typeof flagSetId !== "string" || flagSetId === "")) {
+  const isReadable = problems.length === known;
+  const isValidId = flagSetId === undefined || (typeof flagSetId === "string" && flagSetId !== "");
+  if (!isValidId) {
     const message =
       '"flagSetId" must be a string that is not empty, or flagd drops the flags. Name the set, or leave it out.';
     problems.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
   }
-  return problems.length > known ? undefined : { flagSetId, overrides, tests, delivery, flagdVersion };
+  if (!isReadable) return undefined;
+  return { flagSetId: isValidId ? flagSetId : undefined, overrides, tests, delivery, flagdVersion };
 }
 
 /** Adds a document's problems to `problems`. The result is fit to deliver only if none of them is an error. */
@@ -72,7 +92,7 @@ export function compileDocument(
   document: FlagDocument,
   options: CompileOptions,
   problems: Problem[],
-): { set: CheckedSet; text: string; flagSpec?: JsonObject } | undefined {
+): { set: CheckedSet; text?: string; flagSpec?: JsonObject } | undefined {
   const { tests = null, delivery = "configMap", flagdVersion = DEFAULT_FLAGD_VERSION } = options;
   const report = reporter(document, problems);
   const set = checkSet(document, options, report);
@@ -81,8 +101,8 @@ export function compileDocument(
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- loaded late: only tests need the evaluator
   if (tests !== null) (require("./run-tests") as typeof Tests).runTests(set, tests, flagdVersion, report);
 
-  const text = deliveredText(set);
-  const bytes = Buffer.byteLength(text);
+  const text = delivery === "none" ? undefined : deliveredText(set);
+  const bytes = text === undefined ? deliveredSize(set) : Buffer.byteLength(text);
   if (bytes > MAX_DELIVERED_BYTES) {
     const holder =
       delivery === "featureFlag" ? "is allowed for a FeatureFlag, as for a ConfigMap" : "a ConfigMap holds";

@@ -1,5 +1,6 @@
 import { CODES, type Code, type Level } from "./codes";
 import { formatPath, type Path } from "./json";
+import type { Veils } from "./veils";
 import { FLAGD_WORDS } from "./vocabulary";
 
 export interface Finding {
@@ -27,22 +28,24 @@ export interface Problem {
 
 export interface Presentation {
   validation?: "error" | "warn";
-  secret?: boolean;
+  secrets?: Veils;
 }
 
 export function levelOf(problem: Problem): Level {
   return problem.level ?? CODES[problem.code][0];
 }
 
-export function toFinding(problem: Problem, { validation, secret }: Presentation = {}): Finding {
+export function toFinding(problem: Problem, { validation, secrets }: Presentation = {}): Finding {
   const { code, file, line } = problem;
   const level = levelOf(problem);
   const isError = level === "fatal" || (level === "error" && validation !== "warn");
-  const path = secret ? problem.path.map(maskStep) : problem.path;
+  const secret = secrets?.touch(problem) ?? false;
+  const shown = secrets && secret ? secrets.plainSteps(problem.path) : Infinity;
+  const path = problem.path.map((step, index) => (index < shown ? step : maskStep(step)));
   return {
     severity: isError ? "error" : "warning",
     code,
-    message: secret ? `${CODES[code][1]} Details are withheld because the flags are secret.` : problem.message,
+    message: secret ? `${CODES[code][1]} Details are withheld because a secret is involved.` : problem.message,
     path: formatPath(path),
     ...(file === undefined ? {} : { file }),
     ...(line === undefined ? {} : { line }),

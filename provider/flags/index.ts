@@ -4,5 +4,5 @@ export { DEFAULT_FLAGD_VERSION, isAtLeast, parseFlagdVersion, type FlagdVersion 
 export { inspectFlags } from "./inspect";
 export type { Json, JsonObject } from "./json";
 export { readDocuments, type DocumentInput, type SourceDocument } from "./read/documents";
-export { decodeText } from "./read/text";
 export { closest } from "./suggest";
+export type { Veil } from "./veils";

@@ -1,6 +1,6 @@
-import { variantSpeltAs } from "./check/flag";
 import { isObject, kindOf, type Json, type JsonObject } from "./json";
 import { child, type FlagEntry, type Place, type Report } from "./model";
+import { variantSpeltAs } from "./read/yaml-scalar";
 import { chooseFrom, quote } from "./wording";
 
 const FIELDS = ["state", "variants", "defaultVariant", "targeting", "forceVariant"];
@@ -43,6 +43,8 @@ export function applyOverrides(entries: FlagEntry[], overrides: Json, report: Re
 
 function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Report): FlagEntry {
   const { forceVariant = null, ...changes } = override;
+  // Null leaves the state alone: taken as "no state", it would switch a disabled flag on.
+  if (changes.state === null) delete changes.state;
   const fields = { ...entry.fields, ...changes };
   if (changes.targeting === null) delete fields.targeting;
   const forced = forceVariant !== null;

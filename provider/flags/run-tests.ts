@@ -1,7 +1,7 @@
-import { variantSpeltAs } from "./check/flag";
 import { UnpredictableSplit, createEvaluator, type Answer } from "./evaluate";
 import { canonicalJson, isObject, kindOf, type Json, type JsonObject } from "./json";
 import { child, type CheckedFlag, type CheckedSet, type Place, type Report } from "./model";
+import { variantSpeltAs } from "./read/yaml-scalar";
 import { chooseFrom, quote } from "./wording";
 
 const FIELDS = ["flag", "context", "variant", "value"];

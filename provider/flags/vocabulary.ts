@@ -15,8 +15,13 @@ export function isOperator(name: string): name is Operator {
   return operators.has(name);
 }
 
+/** JSON has no comments, so people write a key such as "_comment" or "//". */
+export function isCommentKey(key: string): boolean {
+  return /^(?:[_$]+comments?[\d_]*|\/\/.*)$/i.test(key);
+}
+
 /** The fields of a flag that flagd reads. */
-export const FLAG_FIELDS = ["state", "variants", "defaultVariant", "targeting", "metadata"] as const;
+const FLAG_FIELDS = ["state", "variants", "defaultVariant", "targeting", "metadata"] as const;
 
 /** Words that belong to flagd's format or to the arguments, and so reveal nothing of a secret. */
 export const FLAGD_WORDS: ReadonlySet<string> = new Set([

@@ -1,6 +1,7 @@
 import { isObject, kindOf, type Json, type JsonObject } from "../json";
 import { child, type FlagEntry, type Place, type Report } from "../model";
 import type { FlagDocument } from "../read/flag-documents";
+import { isCommentKey } from "../vocabulary";
 import { quote } from "../wording";
 import { checkFlagKeys } from "./fields";
 import { DROPS_ALL } from "./values";
@@ -72,7 +73,7 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
         child(place, key),
         '"$evaluators" is inside "flags", where flagd takes it for a flag. Move it beside "flags".',
       );
-    } else {
+    } else if (isObject(flag) || !isCommentKey(key)) {
       add(key, flag, child(place, key));
     }
   }

@@ -14,16 +14,26 @@ interface Field {
   fits(value: Json): boolean;
 }
 
-const isRule = (value: Json): boolean =>
-  Array.isArray(value)
-    ? value.some(isRule)
-    : isObject(value) && Object.keys(value).some((key) => isOperator(key) || key === "$ref");
+/** Notes such as `limits: {min: 1, max: 5}` use operators' names too, but only a rule chooses or reads something. */
+function isRule(value: Json): boolean {
+  if (Array.isArray(value)) return value.some(isRule);
+  return isObject(value) && Object.keys(value).some((key) => marksRule(key, value[key] as Json));
+}
+
+function marksRule(key: string, operands: Json): boolean {
+  if (key === "var" || key === "$ref") return typeof operands !== "string" || !/[/#]/.test(operands);
+  if (key === "if" || key === "?:" || key === "fractional") return Array.isArray(operands);
+  return isOperator(key) && isRule(operands);
+}
+
+/** Whether it could be rules in any product's format, as opposed to a remark. */
+const holdsObjects = (value: Json): boolean => [value].flat().some(isObject);
 
 const FLAG: Record<string, Field> = {
   state: { aliases: ["status"], fits: (value) => typeof value === "string" && /^(?:en|dis)abled$/i.test(value) },
   variants: { aliases: ["variations", "values"], fits: isObject },
   defaultVariant: { aliases: ["default", "defaultvalue", "defaultvariation"], fits: (value) => !isObject(value) },
-  targeting: { aliases: ["rule", "rules", "target", "targets", "targetingrule", "targetingrules"], fits: isRule },
+  targeting: { aliases: ["rule", "rules", "targetingrule", "targetingrules"], fits: holdsObjects },
   metadata: { aliases: [], fits: isObject },
 };
 
@@ -68,14 +78,19 @@ function checkKeys(
     if (meant === undefined) continue;
     const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);
     if (isRead) result = { ...result, [meant]: owner[key] as Json };
+    const hint = isBuilderRules(owner[key] as Json) ? ' Rules with "serve" go through booleanFlag or variantFlag.' : "";
     const outcome = isRead ? "the flagd daemon reads but the operator and other readers drop" : "flagd ignores";
     report(
       "misspelt-field",
       child(place, key),
-      `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?`,
+      `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?${hint}`,
     );
   }
   return result;
+}
+
+function isBuilderRules(value: Json): boolean {
+  return Array.isArray(value) && value.some((rule) => isObject(rule) && "serve" in rule);
 }
 
 export function checkFlagKeys(flag: JsonObject, place: Place, report: Report): JsonObject {

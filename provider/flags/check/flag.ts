@@ -1,7 +1,7 @@
 import { isObject, kindOf, type Json, type JsonObject } from "../json";
 import { placeOfField, type FlagDefinition, type FlagEntry, type Place, type Report } from "../model";
 import type { FlagDocument } from "../read/flag-documents";
-import { resolvePlainScalar } from "../read/yaml-scalar";
+import { variantSpeltAs } from "../read/yaml-scalar";
 import { chooseFrom, quote } from "../wording";
 import { checkResults } from "./results";
 import type { RuleWalker } from "./rule";
@@ -95,10 +95,4 @@ function checkDefault(
     `has ${kindOf(value)}, ${quote(value)}, as its defaultVariant instead of a variant's name, ${DROPS_ALL}. ${mend}`,
   );
   return null;
-}
-
-/** In YAML an unquoted `true` or `1` is a name as a key and a boolean or number as a value; both mean one variant. */
-export function variantSpeltAs(value: Json, names: string[]): string | undefined {
-  const matches = names.filter((name) => resolvePlainScalar(name) === value);
-  return matches.length === 1 ? matches[0] : undefined;
 }

@@ -67,16 +67,20 @@ const checkEquality: Check = (call, walker) => {
   if (![0, 1].every((index) => expect(call, index, walker, wanted, isScalar))) return;
   const [a, b] = call.operands;
   if (typeof a === "string" && typeof b !== "object" && !looselyEqual(a, b as Json)) reportForgottenVar(call, walker);
-  for (const index of [0, 1]) {
-    const sides = call.outcomes[index] as Outcome[];
-    const other = call.operands[1 - index] as Json;
-    const isFixed = typeof other !== "object" && sides.every(({ type }) => type === "literal");
-    if (!isFixed || !sides.some(({ truthySplit }) => truthySplit)) continue;
-    if (sides.some(({ value = null }) => looselyEqual(value, other))) continue;
-    const message = `compares a split with ${quote(other)}, which is none of its sides, so everyone gets the same answer. Use one of ${sides.slice(0, 8).map(describe).join(", ")}.`;
-    walker.report("invalid-split", call.places[1 - index], message);
-  }
+  checkSplitCompared(call, 0, [b as Json], walker);
+  checkSplitCompared(call, 1, [a as Json], walker);
 };
+
+/** Reports a split, as the operand at `index`, none of whose sides is among the other operand's `values`. */
+function checkSplitCompared(call: Call, index: number, values: Json[], walker: Walker): void {
+  const sides = call.outcomes[index] as Outcome[];
+  if (!sides.some(({ truthySplit }) => truthySplit) || sides.some(({ type }) => type !== "literal")) return;
+  const mayMatch = (other: Json): boolean =>
+    typeof other === "object" || sides.some(({ value = null }) => looselyEqual(value, other));
+  if (values.some(mayMatch)) return;
+  const message = `compares a split with ${quote(call.operands[1 - index])}, which is none of its sides, so everyone gets the same answer. Use one of ${sides.slice(0, 8).map(describe).join(", ")}.`;
+  walker.report("invalid-split", call.places[1 - index], message);
+}
 
 const checkOrder: Check = (call, walker) => {
   const readsTime = call.operands.some(
@@ -115,6 +119,7 @@ const checkIn: Check = (call, walker) => {
     walker.report("substring-test", call.places[1], message);
   }
   if (!Array.isArray(collection)) return;
+  checkSplitCompared(call, 0, collection, walker);
   const place = walker.placeOf(collection, call.places[1] as Place);
   const isFixed = collection.length > 0 && collection.every((member) => typeof member !== "object");
   if (typeof item === "string" && isFixed && !collection.includes(item)) reportForgottenVar(call, walker);

@@ -1,4 +1,4 @@
-import { isTruthy } from "../evaluate/values";
+import { isTruthy, trimSpace } from "../evaluate/values";
 import type { Json } from "../json";
 import type { Place, Report } from "../model";
 import { quote } from "../wording";
@@ -9,6 +9,8 @@ export interface Outcome {
   type: "literal" | "boolean" | "number" | "string" | "list" | "any";
   /** The literal; for a list, its items as written, where they are known. */
   value?: Json;
+  /** For a string from `cat`: its pieces, with null for each that varies. */
+  pattern?: (string | null)[];
   /** The split that gives it, where every side of that split is true as a condition. */
   truthySplit?: Place;
 }
@@ -27,8 +29,8 @@ export function literal(value: Json, place: Place): Outcome {
   return { place, type: "literal", value };
 }
 
-export function mayBeFalsy({ type, value = null }: Outcome): boolean {
-  return type !== "literal" || !isTruthy(value);
+export function mayBeFalsy(outcome: Outcome): boolean {
+  return outcome.type === "literal" ? !isTruthy(outcome.value ?? null) : !hasFixedText(outcome);
 }
 
 export function mayBeTruthy({ type, value = null }: Outcome): boolean {
@@ -40,13 +42,22 @@ export function typeOf({ type, value }: Outcome): string {
   return type !== "literal" ? type : value === null ? "null" : typeof value;
 }
 
+export function hasFixedText({ pattern }: Outcome): boolean {
+  return pattern?.some((piece) => piece !== null && trimSpace(piece) !== "") ?? false;
+}
+
 export function describe(outcome: Outcome): string {
+  if (hasFixedText(outcome)) return quote(outcome.pattern?.map((piece) => piece ?? "…").join(""));
   return outcome.value === undefined ? `a ${outcome.type}` : quote(outcome.value);
 }
 
 /** Reports a condition that cannot be false because it gives names where booleans belong. */
 export function checkCondition(outcomes: Outcome[], place: Place, walker: Walker, isOperand = false): void {
   if (outcomes.length === 1 && outcomes[0]?.type === "boolean") return;
+  if (outcomes.length === 1 && typeOf(outcomes[0] as Outcome) === "object") {
+    const message = "has {} as a condition, which is false for everyone. Fill it in, or remove it.";
+    return walker.report("constant-operand", place, message);
+  }
   const splits = new Set<Place>();
   for (const { truthySplit } of outcomes) if (truthySplit) splits.add(truthySplit);
   for (const split of splits) {
@@ -67,7 +78,8 @@ export function checkCondition(outcomes: Outcome[], place: Place, walker: Walker
   walker.report(isOperand ? "constant-operand" : "constant-condition", place, message);
 }
 
-function isTruthyText({ type, value }: Outcome): boolean {
+function isTruthyText(outcome: Outcome): boolean {
+  const { type, value } = outcome;
   if (type === "list") return Array.isArray(value) && value.length > 0;
-  return typeof value === "string" && value !== "";
+  return typeof value === "string" ? value !== "" : hasFixedText(outcome);
 }

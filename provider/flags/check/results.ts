@@ -2,7 +2,9 @@ import { variantNameOf } from "../evaluate/values";
 import type { JsonObject } from "../json";
 import type { Report } from "../model";
 import { chooseFrom, quote } from "../wording";
-import type { Outcome } from "./outcomes";
+import { variantSpeltAs } from "../read/yaml-scalar";
+import { mayGive } from "./joined";
+import { describe, hasFixedText, type Outcome } from "./outcomes";
 
 const FAILS = "so users who reach it get a GENERAL error";
 
@@ -10,22 +12,25 @@ const FAILS = "so users who reach it get a GENERAL error";
 export function checkResults(outcomes: Outcome[], variants: JsonObject, report: Report): void {
   const has = (name: string): boolean => Object.hasOwn(variants, name);
   let names: string[] | undefined;
-  for (const { type, value = null, place } of outcomes) {
-    if (type === "any" || type === "string") continue;
+  for (const outcome of outcomes) {
+    const { type, value = null, place, pattern } = outcome;
+    if (type === "any" || (type === "string" && !hasFixedText(outcome))) continue;
     if (type === "literal" && (value === null || has(variantNameOf(value)))) continue;
     if (type === "boolean" && has("true") && has("false")) continue;
     names ??= Object.keys(variants);
     if (type === "number" && names.some((name) => /^-?\d/.test(name))) continue;
+    const meant = pattern ? names.filter((name) => mayGive(pattern, name)) : [value];
+    if (pattern && meant.some((name) => variantNameOf(name) === name)) continue;
 
-    if (typeof value === "string" && has(value)) {
-      const message = `returns the variant ${quote(value)}, but flagd escapes &, <, >, quotes, backslashes and control characters in a rule's result and then cannot find it, ${FAILS}. Rename the variant.`;
+    if (typeof meant[0] === "string" && has(meant[0])) {
+      const message = `returns the variant ${quote(meant[0])}, but flagd escapes &, <, >, quotes, backslashes and control characters in a rule's result and then cannot find it, ${FAILS}. Rename the variant.`;
       report("unreachable-variant-name", place, message);
     } else if (type === "boolean" || typeof value === "boolean") {
       const missing = type === "boolean" ? (has("true") ? "false" : "true") : quote(value);
       const message = `has a rule that returns a boolean, but no variant named "${missing}", ${FAILS}. Return names, as in {"if": [condition, ${quote(names[0])}, ${quote(names[1] ?? null)}]}, or name the variants "true" and "false".`;
       report("unknown-variant", place, message);
     } else {
-      const what = type === "literal" ? quote(value) : `a ${type}`;
+      const what = type === "literal" || pattern ? describe(outcome) : `a ${type}`;
       report(
         "unknown-variant",
         place,
@@ -39,5 +44,7 @@ function mendFor(value: Outcome["value"], names: string[]): string {
   if (typeof value === "string" && value.trimStart().startsWith("{"))
     return "Write the rule as an object, not a string.";
   if (value === "null" || value === "") return "For the default variant, return null, without quotes.";
+  const spelt = typeof value === "number" ? variantSpeltAs(value, names) : undefined;
+  if (spelt !== undefined) return `Write it in quotes: ${quote(spelt)}.`;
   return chooseFrom(typeof value === "string" ? value : quote(value), names);
 }

@@ -1,14 +1,15 @@
-import { trimSpace } from "../evaluate/values";
 import { getOwn, isObject, type Json, type JsonObject } from "../json";
 import { child, type Place, type Report } from "../model";
 import { closest } from "../suggest";
 import { OPERATORS, isOperator, type Operator } from "../vocabulary";
 import { quote, quoteAll } from "../wording";
+import { joinedOutcomes } from "./joined";
 import { checkOperands } from "./operands";
 import { checkCondition, literal, mayBeFalsy, mayBeTruthy, type Outcome, type Walker } from "./outcomes";
 import type { Evaluators } from "./refs";
 import { SIGNATURES, checkArity } from "./signatures";
 import { checkSplit } from "./split";
+import { isRounded } from "./values";
 
 /** What people write from other rule languages, in lower case and without punctuation. */
 const MEANT: Record<string, string> = {
@@ -82,9 +83,7 @@ export class RuleWalker implements Walker {
     if (operator === "if" || operator === "?:") return this.branches(outcomes, places, place);
     if (operator === "and" || operator === "or") return this.junction(operator, outcomes, places);
     checkOperands({ operator, operands, outcomes, places, place, isList }, this);
-    if (operator === "cat" && operands.every((part) => typeof part === "string")) {
-      return [literal(operands.length > 1 ? trimSpace(operands.join("")) : operands.join(""), place)];
-    }
+    if (operator === "cat") return joinedOutcomes(outcomes, place);
     const result: Outcome = { place, type: SIGNATURES[operator].result };
     return operator === "var" && outcomes[1] ? [result, ...outcomes[1]] : [result];
   }
@@ -113,7 +112,7 @@ export class RuleWalker implements Walker {
   }
 
   private checkNumber(value: Json, place: Place): void {
-    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+    if (!isRounded(value)) return;
     const message = `has a number beyond 2^53, which flagd rounds to ${value}, so its neighbours match too. Write it as a string.`;
     this.report("unsafe-number", place, message);
   }

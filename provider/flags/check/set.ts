@@ -23,7 +23,9 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
   if (root?.flags === undefined) {
     const holdsFlags = typeof value === "object" && value !== null && Object.values(value).some(looksLikeFlag);
     const fault = root ? 'has no "flags" key at the top' : `is ${kindOf(value)} instead of an object with "flags"`;
-    const mend = holdsFlags ? 'Wrap the flags in {"flags": ...}.' : 'Write {"flags": {"my-flag": {...}}}.';
+    const isPath = typeof value === "string" && /^\S+\.(?:jsonc?|ya?ml)$/i.test(value);
+    let mend = holdsFlags ? 'Wrap the flags in {"flags": ...}.' : 'Write {"flags": {"my-flag": {...}}}.';
+    if (isPath) mend = 'Give a path as "file", not as "document".';
     reportDocument("missing-flags", undefined, `${fault}, so flagd would load no flags from it. ${mend}`);
     return undefined;
   }

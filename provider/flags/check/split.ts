@@ -77,10 +77,18 @@ function checkSide(side: Json, place: Place, walker: Walker): Outcome[] {
   });
 }
 
+/** A share written as a division of two numbers, as in {"/": [100, 3]}. */
+function fixedQuotient(weight: Json): number | undefined {
+  const [a, b] = isObject(weight) && Array.isArray(weight["/"]) && weight["/"].length === 2 ? weight["/"] : [];
+  return typeof a === "number" && typeof b === "number" && b !== 0 ? a / b : undefined;
+}
+
 /** The weight, or undefined when it is computed or wrong. */
 function checkWeight(weight: Json, place: Place, walker: Walker): number | undefined {
   if (typeof weight === "number" && Number.isInteger(weight) && weight >= 0) return weight;
-  for (const outcome of walker.visit(weight, place)) {
+  const outcomes = walker.visit(weight, place);
+  const fixed = fixedQuotient(weight);
+  for (const outcome of fixed === undefined ? outcomes : [literal(fixed, place)]) {
     const { value } = outcome;
     let fault: string | undefined;
     if (!["number", "any", "null"].includes(typeOf(outcome))) {

@@ -23,7 +23,7 @@ export function checkVariants(variants: JsonObject, place: Place, report: Report
   for (const name of Object.keys(variants)) {
     const value = variants[name] as Json;
     if (value === null) {
-      const message = `has no value for the variant ${quote(name)}, so users who get it get TYPE_MISMATCH. Give it one; for the default in the caller's code, set defaultVariant to null.`;
+      const message = `has no value for the variant ${quote(name)}, so users who get it get TYPE_MISMATCH. Give it one, in quotes if it starts with "#"; for the default in the caller's code, set defaultVariant to null.`;
       report("null-variant", child(place, name), message);
       continue;
     }
@@ -42,8 +42,14 @@ export function checkVariants(variants: JsonObject, place: Place, report: Report
   }
 }
 
+/** An integer that may have lost digits. A round number that is past any id, such as 1e300, was written as a float. */
+export function isRounded(value: Json): value is number {
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
+  return Math.abs(value) < 1e21 || Number(value.toPrecision(15)) !== value;
+}
+
 function checkNumbers(value: Json, place: Place, report: Report): void {
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+  if (isRounded(value)) {
     report(
       "unsafe-number",
       place,

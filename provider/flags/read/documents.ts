@@ -93,7 +93,7 @@ function parseEither(text: string, file = ""): [SourceDocument["format"], Parsed
 }
 
 function parseText(text: string, file?: string): { documents: SourceDocument[]; flaws: Flaw[] } {
-  const [format, { roots, duplicates }] = parseEither(text, file);
+  const [format, { roots, duplicates, misread = [] }] = parseEither(text, file);
   const lineAt = lineFinder(text);
   const offsetOf = offsetFinder(format, text);
   const documents = roots
@@ -109,7 +109,7 @@ function parseText(text: string, file?: string): { documents: SourceDocument[]; 
     return { code: "duplicate-key", message, path, offset, level: format === "json" ? "error" : "fatal" };
   });
   const template = findQuotedTemplate(text);
-  return { documents, flaws: template ? [template, ...flaws] : flaws };
+  return { documents, flaws: [...(template ? [template] : []), ...flaws, ...misread] };
 }
 
 /** Positions are needed only for findings, so the text is parsed again for them on the first call. */

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from "../json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { quote } from "../wording";
 import { markAnchored } from "./anchored";
-import { ReadError, TreeBuilder, UnderIndented, tooDeep, type Offsets, type Parsed } from "./tree";
+import { ReadError, TreeBuilder, UnderIndented, tooDeep, type Flaw, type Offsets, type Parsed } from "./tree";
 import { resolvePlainScalar } from "./yaml-scalar";
 
 type NodeEvent = ScalarEvent | SequenceEvent | MappingEvent | AliasEvent;
@@ -57,6 +57,7 @@ function likelyCause(text: string, offset: number): string | undefined {
 
 class YamlReader {
   private next = 0;
+  private readonly misread: Flaw[] = [];
   private readonly anchors = new Map<string, Anchor>();
   /** Roughly the bytes read so far, with aliases expanded. */
   private size = 0;
@@ -76,7 +77,7 @@ class YamlReader {
       this.anchors.clear();
       while (!this.atEnd()) this.readNode();
     }
-    return this.tree;
+    return { roots: this.tree.roots, duplicates: this.tree.duplicates, misread: this.misread };
   }
 
   /** Whether the document or collection ends here; its end is then consumed. */
@@ -99,8 +100,19 @@ class YamlReader {
   private readNode(): void {
     const event = this.take();
     if (event.type === EVENT_ID.ALIAS) this.tree.add(this.resolveAlias(event), this.offset);
-    else if (event.type === EVENT_ID.SCALAR) this.tree.add(this.readScalar(event), this.offset);
+    else if (event.type === EVENT_ID.SCALAR) this.addScalar(event);
     else this.readCollection(event, true);
+  }
+
+  private addScalar(event: ScalarEvent): void {
+    const value = this.readScalar(event);
+    this.tree.add(value, this.offset);
+    if (typeof value !== "number" || Number.isInteger(value)) return;
+    const { path } = this.tree;
+    const source = getScalarValue(this.text, event);
+    if (path.at(-2) !== "sem_ver" || !source.endsWith("0")) return;
+    const message = `The version ${source} is read as the number ${value}, so the rule matches the wrong users. Write it in quotes.`;
+    this.misread.push({ code: "invalid-version", message, path, offset: this.offset });
   }
 
   private readCollection(event: SequenceEvent | MappingEvent, attach: boolean): Json {

@@ -1,6 +1,7 @@
 import type { Code, Level } from "../codes";
 import { setOwn, type Json, type JsonObject, type Path } from "../json";
 import { MAX_DEPTH } from "../limits";
+import { isCommentKey } from "../vocabulary";
 
 /** Something wrong at an offset of the text. */
 export interface Flaw {
@@ -37,6 +38,8 @@ export interface Parsed {
   roots: { value: Json; offset: number }[];
   /** Keys that their object already had. */
   duplicates: { path: Path; offset: number }[];
+  /** What reads as something other than was written. */
+  misread?: Flaw[];
 }
 
 interface Frame {
@@ -45,8 +48,8 @@ interface Frame {
   keyOffset: number;
 }
 
-/** JSON has no comments, so people repeat a key such as "_comment" or "//". */
-const COMMENT_KEY = /^(?:[_$]*comments?|\/\/.*|#.*)$/i;
+/** In these, "comments" or "#fff" is a name like any other. */
+const MAPS_OF_NAMES: unknown[] = ["flags", "variants", "$evaluators"];
 
 /** Builds values from a parser's events. A repeated key is noted, and the last one wins. */
 export class TreeBuilder implements Parsed {
@@ -59,6 +62,11 @@ export class TreeBuilder implements Parsed {
 
   get depth(): number {
     return this.frames.length;
+  }
+
+  /** The path of the latest key or item. */
+  get path(): Path {
+    return this.frames.map(({ container, key }) => (Array.isArray(container) ? container.length - 1 : key));
   }
 
   /** Starts a collection; unless `attach` is false, it becomes the next member of the open one. */
@@ -77,10 +85,9 @@ export class TreeBuilder implements Parsed {
     const frame = this.frames.at(-1) as Frame;
     frame.key = key;
     frame.keyOffset = offset;
-    if (Object.hasOwn(frame.container, key) && !COMMENT_KEY.test(key)) {
-      const path = this.frames.map((each) => (Array.isArray(each.container) ? each.container.length - 1 : each.key));
-      this.duplicates.push({ path, offset });
-    }
+    if (!Object.hasOwn(frame.container, key) || isCommentKey(key)) return;
+    if (/^(?:comments?|#.*)$/i.test(key) && !MAPS_OF_NAMES.includes(this.frames.at(-2)?.key)) return;
+    this.duplicates.push({ path: this.path, offset });
   }
 
   add(value: Json, offset: number): void {

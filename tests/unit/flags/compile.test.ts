@@ -65,7 +65,7 @@ describe("faults in a set", () => {
     ["variants as a list", documentOf({ variants: ["on"] }), ["error wrong-type"]],
     ["a state as a boolean", documentOf({ state: false }), ["error wrong-type"]],
     ["a source as an object", documentOf({ source: {} }), ["error wrong-type"]],
-    ["a comment among the flags", '{"flags": {"_comment": "x"}}', ["error wrong-type"]],
+    ["text among the flags", '{"flags": {"note": "x"}}', ["error wrong-type"]],
     ["no variants", '{"flags": {"f": {"state": "ENABLED"}}}', ["error no-variants"]],
     ["no state", documentOf({ state: undefined }), ["warning missing-state"]],
     ["a null variant", documentOf({ variants: { on: null, off: false } }), ["error null-variant"]],
@@ -115,6 +115,57 @@ describe("faults in a set", () => {
     );
   });
 
+  it("welcomes notes whose keys are also operators, and comments among the flags", () => {
+    const notes = {
+      limits: { min: 1, max: 5 },
+      example: { in: "eu" },
+      schema: { $ref: "#/banner" },
+      rules: "See wiki",
+    };
+    const document = JSON.stringify({ flags: { _comment: "Checkout", "//": ["a"], f: { ...onOff, ...notes } } });
+    assert.equal(deliver({ document }), deliver({ flags: { f: onOff } }));
+  });
+
+  it("finds rules that flagd would ignore, in the builders' form or under any name", () => {
+    const rules = [{ when: isPro, serve: "on" }];
+    assert.match(onlyFinding({ flags: { f: { value: false, rules } } }).message, /"targeting".*booleanFlag/);
+    assert.deepEqual(verdicts({ document: documentOf({ audience: isPro }) }), ["error misspelt-field"]);
+  });
+
+  it("finds a repeated flag or variant whose name looks like a comment", () => {
+    const flag = JSON.stringify(onOff);
+    for (const document of [
+      `{"flags": {"comments": ${flag}, "comments": ${flag}}}`,
+      '{"flags": {"f": {"state": "ENABLED", "variants": {"#fff": 1, "#fff": 2}}}}',
+    ]) {
+      assert.deepEqual(verdicts({ document }), ["error duplicate-key"]);
+    }
+  });
+
+  it("finds a version or a name that YAML reads as another number", () => {
+    const yaml = (rule: string) => ({
+      document: `flags:\n  f:\n    state: ENABLED\n    variants: {1.10: a, b: b}\n    targeting: ${rule}\n`,
+    });
+    const { code, line } = onlyFinding(yaml('{if: [{sem_ver: [{var: v}, ">=", 1.10]}, b]}'));
+    assert.deepEqual([code, line], ["invalid-version", 5]);
+    assert.deepEqual(verdicts(yaml('{if: [{sem_ver: [{var: v}, ">=", 1.2]}, b]}')), []);
+    assert.match(onlyFinding(yaml("{if: [{var: v}, 1.10]}")).message, /in quotes: "1.10"/);
+  });
+
+  it("takes 1e300 for a float, not for a rounded integer", () => {
+    assert.deepEqual(verdicts({ flags: { f: { value: 1e300 } } }), []);
+    assert.deepEqual(verdicts({ flags: { f: { value: 2 ** 80 } } }), ["warning unsafe-number"]);
+  });
+
+  it("says where a path belongs", () => {
+    assert.match(onlyFinding({ document: "flags/shop.yaml" }).message, /as "file"/);
+  });
+
+  it("checks the flags beside an empty flagSetId", () => {
+    const input = { flags: { f: { ...onOff, state: "off" } }, flagSetId: "" };
+    assert.deepEqual(verdicts(input), ["error invalid-flag-set-id", "error invalid-state"]);
+  });
+
   it("reports all at once, each with its path and line", () => {
     const document =
       "flags:\n  a:\n    state: off\n    variants: { x: 1 }\n  b.c:\n    state: ENABLED\n    variants: { x: 1 }\n    defaultVariant: y\n";
@@ -160,7 +211,7 @@ describe("secret flags", () => {
       "a: {{ hunter2 }}",
     ]) {
       const input = { document, overrides: { hunter2: {} }, tests: [{ flag: "hunter2f", value: "hunter2" }] };
-      const { findings } = compileFlagSet({ ...input, secret: true });
+      const { findings } = compileFlagSet({ ...input, secret: [["document"], ["overrides"], ["tests"]] });
       assert.deepEqual(
         findings.map(({ code }) => code),
         compileFlagSet(input).findings.map(({ code }) => code),
@@ -189,6 +240,11 @@ describe("overrides", () => {
       a: onOff,
       b: { ...onOff, state: "DISABLED" },
     });
+  });
+
+  it("do not switch a disabled flag on with a null state", () => {
+    const input = { flags: { f: { ...onOff, state: "DISABLED" } }, overrides: { f: { state: null } } };
+    assert.equal(delivered(input).flags.f.state, "DISABLED");
   });
 
   it("are checked, and may use evaluators", () => {

@@ -59,6 +59,11 @@ describe("files as people save them", () => {
     }
   });
 
+  it("reads 10_000 as a number, as flagd does", () => {
+    const document = "flags:\n  f: {state: ENABLED, variants: {a: 10_000, b: 500}}\n";
+    assert.deepEqual(JSON.parse(deliver({ document })).flags.f.variants, { a: 10000, b: 500 });
+  });
+
   it("reads a very long string after a bracket that is closed under its key", () => {
     const { documents } = readDocuments({ text: `a: {\n}\nb: "${"x".repeat(12e6)}"` });
     assert.equal((documents[0]?.value as { b: string }).b.length, 12e6);

@@ -43,6 +43,8 @@ describe("faults in rules", () => {
     ["a split", halves(), "error split-as-condition"],
     ["a split of the strings true and false", halves("true", "false"), "error split-as-condition"],
     ["a split compared with none of its sides", { "==": [halves("a", "b"), true] }, "error invalid-split"],
+    ["a split looked for among other names", { in: [halves("a", "b"), ["c"]] }, "error invalid-split"],
+    ["a split with joined sides", { cat: ["v", halves("1", "2")] }, "error split-as-condition"],
     ["one operand", { "==": [plan] }, "error invalid-operands"],
     ["three operands", { "==": [plan, "a", "b"] }, "error invalid-operands"],
     ["operands that are no list", { and: isPro }, "error invalid-operands"],
@@ -78,6 +80,12 @@ describe("faults in rules", () => {
     ['a false "and"', { and: [isPro, "on"] }, "error unknown-variant"],
     ["a sum", { "+": [plan, 1] }, "error unknown-variant"],
     ["joined text", { cat: ["o", "m"] }, "error unknown-variant"],
+    ["text joined with a number", { cat: ["o", 1] }, "error unknown-variant"],
+    ["text joined with a choice", { cat: ["o", { if: [isPro, "n", "f"] }] }, "error unknown-variant"],
+    ["a prefix that no variant has", { cat: ["plan-", plan] }, "error unknown-variant"],
+    ["joined text as a condition", asCondition({ cat: ["a", plan] }), "error constant-condition"],
+    ["an empty condition", asCondition({}), "warning constant-operand"],
+    ["a third as a weight", { fractional: [["on", { "/": [100, 3] }]] }, "error invalid-weight"],
     ["a missing result", { if: [isPro, "on", "off", "on"] }, "error constant-condition"],
     ['a value in "or"', asCondition({ or: [isPro, "team"] }), "error constant-condition"],
     [
@@ -149,6 +157,11 @@ describe("faults in rules", () => {
     assert.match(onlyFinding({ flags, evaluators: { half: halves() } }).message, /^Flag "b" .* returns "off"/);
   });
 
+  it("finds an escaped name that is joined from parts", () => {
+    const flag = { variants: { "r&d": 1, other: 2 }, targeting: { cat: ["r&", plan] } };
+    assert.deepEqual(verdicts({ flags: { flag } }), ["error unreachable-variant-name"]);
+  });
+
   it("never throws, whatever the rule", () => {
     const property = fc.property(wildRule, (targeting) => {
       const { findings, compiled } = compileFlagSet({ flags: { f: { ...onOff, targeting } } });
@@ -186,6 +199,9 @@ describe("sound rules", () => {
     plan,
     { if: [isPro, "on"] },
     { cat: ["o", plan] },
+    { cat: [plan, "ff"] },
+    { cat: ["o", halves("n", "ff")] },
+    { cat: [{ if: [isPro, "o", "of"] }, { if: [isPro, "n", "f"] }] },
     { or: [halves(), "off"] },
     { or: [{ and: [isPro, "on"] }, "off"] },
     { fractional: [["on"]] },
