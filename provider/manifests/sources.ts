@@ -60,7 +60,7 @@ export function sourceSettings(settings: Settings): SourceSettings {
         uri: text("TARGET", grpc.target),
         tls: grpc.tls,
         certPath: text("CERT_PATH", grpc.certPath),
-        selector: text("SELECTOR", grpc.selector),
+        selector: text("SELECTOR", grpc.selector as Value<string> | undefined),
         providerID: text("PROVIDER_ID", grpc.providerId),
       };
     }

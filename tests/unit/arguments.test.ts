@@ -62,6 +62,8 @@ describe("a deployment's arguments", () => {
       { namespace: "a", flagSets: [{ name: "b", namespace: "c", flags }] },
       /^flagSets\[0\].namespace: .*cannot mount/,
     ],
+    ["a set's argument on the deployment", { tests: [] }, /^tests: .*into flagSets/],
+    ["text as flags", { flags: "{}" }, /^flags: .*a set's document/],
     ["a misspelt argument", { replica: 2 }, /^replica: There is no such argument. Did you mean "replicas"/],
     ["a misspelt nested argument", withIngress({ classname: "a" }), /^ingress.classname: There is no such/],
     ["an argument named as a method of objects", { constructor: 1 }, /^constructor: There is no such argument/],

@@ -67,7 +67,11 @@ describe("the components, on Pulumi's mocks", () => {
     const set = new FlagSet("checkout", { flags, namespace: "shop", flagSetId: "pay" });
     const outputs = await settleOutput(pulumi.all([set.name, set.namespace, set.key, set.selector]));
     assert.deepEqual(outputs, ["checkout", "shop", "flags.json", "flagSetId=pay"]);
-    assert.equal(await settleOutput(new FlagSet("plain", { flags }).selector), undefined);
+    const { selector } = new FlagSet("plain", { flags, evaluators: { plans: ["pro", "team"] } });
+    assert.equal(await settleOutput(selector), undefined);
+    await settleOutput(new FlagdDeployment("edge", { sources: [{ grpc: { target: "hub:8015", selector } }] }).host);
+    const [sources] = ofType("Deployment").inputs.spec.template.spec.containers[0].env;
+    assert.deepEqual(JSON.parse(sources.value), [{ provider: "grpc", uri: "hub:8015" }]);
   });
 
   // The doubtful ones are in the engine's tests, which can see warnings.

@@ -68,7 +68,7 @@ export class TypeConverter {
     if (ts.isArrayTypeNode(node)) return { type: "array", items: this.type(node.elementType, inputs, inputs) };
     if (ts.isUnionTypeNode(node)) {
       const oneOf = node.types
-        .filter((type) => type.getText() !== "null")
+        .filter((type) => !["null", "undefined"].includes(type.getText()))
         .map((type) => this.type(type, inputs, false));
       return oneOf.length === 1 && oneOf[0] ? oneOf[0] : { oneOf };
     }
@@ -76,7 +76,7 @@ export class TypeConverter {
 
     const name = node.typeName.getText();
     if (name === "Integer") return { type: "integer" };
-    if (name === "AnyValue" || name === "Rule") return ANY;
+    if (["AnyValue", "Rule", "RuleOperand"].includes(name)) return ANY;
     if (name === "Record") {
       return { type: "object", additionalProperties: this.type(typeArgument(node, 1), inputs, inputs) };
     }

@@ -1,7 +1,7 @@
 import { closest } from "../../flags/suggest";
 import { kubernetesType } from "../kubernetes-schema";
 import type { Place } from "../place";
-import { type EnumSpec, type ObjectSpec, ownType, type TypeSpec } from "../schema";
+import { argumentsSpec, type EnumSpec, type ObjectSpec, ownType, type TypeSpec } from "../schema";
 import { isRecord, Veiled, within } from "../values";
 
 /** The flag checks know these better, and word their findings for flags. */
@@ -62,7 +62,7 @@ function checkObject(anywhere: Anywhere, spec: ObjectSpec): Record<string, unkno
         `This is not a known Kubernetes field, and is passed on. ${near ? `Did you mean "${near}"?` : "Check its name."}`,
       );
       checked[name] = field.raw;
-    } else if (!property) field.error(`There is no such argument. ${suggestion(name, names)}`, "unknown-argument");
+    } else if (!property) field.error(`There is no such argument. ${whereElse(name, names)}`, "unknown-argument");
     else if (field.given) checked[name] = checkValue(place.at(name), property);
   }
   for (const name of spec.required ?? []) {
@@ -82,6 +82,11 @@ function checkEnum(place: Anywhere, spec: EnumSpec): unknown {
   return Veiled.unknown();
 }
 
+function whereElse(name: string, names: string[]): string {
+  const belongsToSet = names.includes("flagSets") && Object.hasOwn(argumentsSpec("FlagSet").properties, name);
+  return belongsToSet ? "It belongs to a set: move it, with the flags, into flagSets." : suggestion(name, names);
+}
+
 function suggestion(word: string, choices: string[]): string {
   const near = closest(word, choices);
   if (near) return `Did you mean "${near}"?`;
@@ -94,7 +99,9 @@ function mismatch(place: Anywhere, expected: string): Veiled<never> {
   const scalar = typeof value === "number" || typeof value === "boolean";
   const kind = Array.isArray(value) ? "a list" : typeof value === "object" ? "an object" : `a ${typeof value}`;
   const actual = value === undefined ? "nothing" : scalar && !place.secret ? `the ${typeof value} ${value}` : kind;
-  const remedy = scalar && expected === "a string" ? "Put it in quotes." : `Give ${expected}.`;
+  let remedy = scalar && expected === "a string" ? "Put it in quotes." : `Give ${expected}.`;
+  if (typeof value === "string" && /(^|\.)flags$/.test(place.path))
+    remedy = "Give JSON or YAML text as a set's document.";
   place.error(`Expected ${expected}, but got ${actual}. ${remedy}`);
   return Veiled.unknown();
 }

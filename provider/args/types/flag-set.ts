@@ -1,5 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
-import type { Rule } from "../../flags/builders/rule";
+import type { Rule, RuleOperand } from "../../flags/builders/rule";
 import type { AnyValue } from "./common";
 
 /** Whether flagd evaluates a flag. */
@@ -79,7 +79,7 @@ export interface FlagSetArgs {
   /** The flags, by key. */
   flags?: Input<Record<string, Input<FlagArgs>>>;
   /** Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`. */
-  evaluators?: Input<Record<string, Input<Rule>>>;
+  evaluators?: Input<Record<string, Input<RuleOperand>>>;
   /** Metadata that every flag of `flags` inherits. */
   metadata?: Input<Record<string, AnyValue>>;
   /** JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest. */

@@ -99,8 +99,8 @@ export interface GrpcSourceArgs {
    * @default the system's CAs
    */
   certPath?: Input<string>;
-  /** Which flags to ask for, such as `flagSetId=checkout`. */
-  selector?: Input<string>;
+  /** Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`. */
+  selector?: Input<string | undefined>;
   /** The name by which flagd makes itself known to the server. */
   providerId?: Input<string>;
 }

@@ -5,9 +5,12 @@ import { child, type Place } from "../model";
 /** The provider sends an object as YAML, which refuses these characters, or takes one for a line break. */
 export const GARBLED_CHARACTERS = /[\u007f-\u009f\ufffe\uffff]/g;
 
-/** The same JSON, with escapes for the characters that would be garbled. */
+/** In a rendered file, YAML 1.1 and 1.2 also disagree on whether these two break a line. */
+const UNSAFE_CHARACTERS = new RegExp(`${GARBLED_CHARACTERS.source}|[\\u2028\\u2029]`, "g");
+
+/** The same JSON, with escapes for the characters that could be garbled. */
 export function escapeGarbled(json: string): string {
-  return json.replace(GARBLED_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return json.replace(UNSAFE_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** An "if" with no branch to take gives null. */

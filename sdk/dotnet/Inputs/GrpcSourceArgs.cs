@@ -29,7 +29,7 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? ProviderId { get; set; }
 
         /// <summary>
-        /// Which flags to ask for, such as `flagSetId=checkout`.
+        /// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
         /// </summary>
         [Input("selector")]
         public Input<string>? Selector { get; set; }

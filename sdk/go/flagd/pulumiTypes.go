@@ -1638,7 +1638,7 @@ type GrpcSource struct {
 	CertPath *string `pulumi:"certPath"`
 	// The name by which flagd makes itself known to the server.
 	ProviderId *string `pulumi:"providerId"`
-	// Which flags to ask for, such as `flagSetId=checkout`.
+	// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
 	Selector *string `pulumi:"selector"`
 	// `host:port`, or a gRPC target such as `dns:///flags.example.com:443`.
 	Target string `pulumi:"target"`
@@ -1663,7 +1663,7 @@ type GrpcSourceArgs struct {
 	CertPath pulumi.StringPtrInput `pulumi:"certPath"`
 	// The name by which flagd makes itself known to the server.
 	ProviderId pulumi.StringPtrInput `pulumi:"providerId"`
-	// Which flags to ask for, such as `flagSetId=checkout`.
+	// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
 	Selector pulumi.StringPtrInput `pulumi:"selector"`
 	// `host:port`, or a gRPC target such as `dns:///flags.example.com:443`.
 	Target pulumi.StringInput `pulumi:"target"`
@@ -1759,7 +1759,7 @@ func (o GrpcSourceOutput) ProviderId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v GrpcSource) *string { return v.ProviderId }).(pulumi.StringPtrOutput)
 }
 
-// Which flags to ask for, such as `flagSetId=checkout`.
+// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
 func (o GrpcSourceOutput) Selector() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v GrpcSource) *string { return v.Selector }).(pulumi.StringPtrOutput)
 }
@@ -1818,7 +1818,7 @@ func (o GrpcSourcePtrOutput) ProviderId() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// Which flags to ask for, such as `flagSetId=checkout`.
+// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
 func (o GrpcSourcePtrOutput) Selector() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *GrpcSource) *string {
 		if v == nil {

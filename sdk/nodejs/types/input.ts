@@ -239,7 +239,7 @@ export interface GrpcSourceArgs {
      */
     providerId?: pulumi.Input<string | undefined>;
     /**
-     * Which flags to ask for, such as `flagSetId=checkout`.
+     * Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
      */
     selector?: pulumi.Input<string | undefined>;
     /**

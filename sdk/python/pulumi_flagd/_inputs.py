@@ -1024,7 +1024,7 @@ class GrpcSourceArgsDict(TypedDict):
     """
     selector: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    Which flags to ask for, such as `flagSetId=checkout`.
+    Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
     """
     tls: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
@@ -1045,7 +1045,7 @@ class GrpcSourceArgs:
         :param pulumi.Input[_builtins.str] target: `host:port`, or a gRPC target such as `dns:///flags.example.com:443`.
         :param pulumi.Input[_builtins.str] cert_path: The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
         :param pulumi.Input[_builtins.str] provider_id: The name by which flagd makes itself known to the server.
-        :param pulumi.Input[_builtins.str] selector: Which flags to ask for, such as `flagSetId=checkout`.
+        :param pulumi.Input[_builtins.str] selector: Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
         :param pulumi.Input[_builtins.bool] tls: Whether to connect with TLS. Default: false.
         """
         pulumi.set(__self__, "target", target)
@@ -1098,7 +1098,7 @@ class GrpcSourceArgs:
     @pulumi.getter
     def selector(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Which flags to ask for, such as `flagSetId=checkout`.
+        Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
         """
         return pulumi.get(self, "selector")
 

@@ -52,14 +52,14 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Which flags to ask for, such as `flagSetId=checkout`.
+     * Which flags to ask for, such as `flagSetId=checkout`: a FlagSet&#39;s `selector`.
      * 
      */
     @Import(name="selector")
     private @Nullable Output<String> selector;
 
     /**
-     * @return Which flags to ask for, such as `flagSetId=checkout`.
+     * @return Which flags to ask for, such as `flagSetId=checkout`: a FlagSet&#39;s `selector`.
      * 
      */
     public Optional<Output<String>> selector() {
@@ -167,7 +167,7 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param selector Which flags to ask for, such as `flagSetId=checkout`.
+         * @param selector Which flags to ask for, such as `flagSetId=checkout`: a FlagSet&#39;s `selector`.
          * 
          * @return builder
          * 
@@ -178,7 +178,7 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param selector Which flags to ask for, such as `flagSetId=checkout`.
+         * @param selector Which flags to ask for, such as `flagSetId=checkout`: a FlagSet&#39;s `selector`.
          * 
          * @return builder
          * 
