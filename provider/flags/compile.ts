@@ -32,8 +32,8 @@ export interface FlagSetInput extends FlagSource {
 export interface CompiledFlagSet {
   /** The file that flagd reads. */
   text: string;
-  /** A FeatureFlag's `spec.flagSpec`. It is known to arrive intact only with the delivery "featureFlag". */
-  flagSpec: JsonObject;
+  /** A FeatureFlag's `spec.flagSpec`. Only with the delivery "featureFlag". */
+  flagSpec?: JsonObject;
   flagSetId?: string;
   keys: { key: string; flagSetId?: string }[];
 }
@@ -52,7 +52,7 @@ export function compileFlagSet(input: FlagSetInput): { findings: Finding[]; comp
     .map((problem) => toFinding(problem, { validation, secrets }));
   if (!result || unknown.length > 0 || findings.some(({ severity }) => severity === "error")) return { findings };
 
-  const { set, text = deliveredText(set), flagSpec = toFlagSpec(set, () => {}) } = result;
+  const { set, text = deliveredText(set), flagSpec } = result;
   const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });
   const keys = set.flags.map(({ key, flagSetId }) => ({ key, ...inSet(flagSetId) }));
   return { findings, compiled: { text, flagSpec, keys, ...inSet(set.flagSetId) } };

@@ -3,8 +3,7 @@ import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { FlagdDeployment } from "../../provider";
-import { api, createNamespace, direct, evaluate, eventually, image, lacks } from "../../tests/cluster/harness";
+import { api, direct, evaluate, eventually, lacks } from "../../tests/cluster/harness";
 import { watch } from "../../tests/cluster/harness/api";
 import { deleteNamespaces, type Namespace } from "../../tests/cluster/harness/namespace";
 import { checkout, scratchFolder } from "../../tests/support";
@@ -72,15 +71,13 @@ async function flagChange(): Promise<string[]> {
 
 /** Both sides start the clock when a watch shows the write, as Pulumi does not say when it sends one. */
 async function live(): Promise<string[]> {
-  const namespace = await createNamespace("live");
-  const stack = await namespace.stack();
   let writes = 0;
-  const flags = (): { f: { value: number } } => ({ f: { value: writes } });
-  const program = (): void => {
-    const flagSets = [{ name: "app", delivery: "live" as const, flags: flags(), overwriteManualEdits: true }];
-    new FlagdDeployment("flags-0", { image, flagSets });
+  const workload = (): Workload => {
+    const overrides = { "flag-0": { variants: { red: writes, blue: -1 } } };
+    return { replicas: 1, set: { delivery: "live", overwriteManualEdits: true, overrides } };
   };
-  await stack.up(program);
+  const side = await deployed("library", workload());
+  const { namespace } = side;
 
   const untilServed = (write: () => Promise<unknown>) => async (): Promise<Sample> => {
     const path = namespace.path("featureflags");
@@ -91,17 +88,18 @@ async function live(): Promise<string[]> {
     await events.next();
     const start = performance.now();
     const isServed = async (): Promise<boolean> =>
-      ((await evaluate(address(namespace), "f")) as { value: number }).value === writes;
+      ((await evaluate(address(namespace), "flag-0")) as { value: number }).value === writes;
     for (let tries = 0; !(await isServed()); tries++) if (tries > 5000) throw new Error("The flag was not served.");
     const seconds = (performance.now() - start) / 1000;
     await Promise.all([written, events.return(undefined)]);
     return { seconds };
   };
-  const patch = (): Promise<unknown> =>
-    api("PATCH", namespace.path("featureflags", "flags-0-app"), {
-      spec: { flagSpec: { flags: { f: { variants: { default: writes } } } } },
-    });
-  const { ours, direct } = await alternate(15, { ours: untilServed(() => stack.up()), direct: untilServed(patch) });
+  const up = (): Promise<unknown> => side.plan(workload()).then(() => side.up());
+  const patch = (): Promise<unknown> => {
+    const change = { spec: { flagSpec: { flags: { "flag-0": { variants: { red: writes } } } } } };
+    return namespace.kubectl("patch", "featureflag", "flags-0-app", "--type=merge", "--patch", JSON.stringify(change));
+  };
+  const { ours, direct } = await alternate(11, { ours: untilServed(up), direct: untilServed(patch) });
   return [row("From the write of a `live` flag to its being served", ours, direct, "1.0")];
 }
 
@@ -123,6 +121,8 @@ async function many(): Promise<string[]> {
 
 async function check(): Promise<string[]> {
   const rows: string[] = [];
+  // Where this is set, Node reads those certificates before it runs anything.
+  const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
   for (const [count, target] of [
     [1000, "0.3 s"],
     [10000, "1 s, 200 MB"],
@@ -130,7 +130,7 @@ async function check(): Promise<string[]> {
     const run = (file: string, text: string): (() => Promise<Sample>) => {
       const path = join(scratchFolder(), file);
       writeFileSync(path, text);
-      return () => timed([process.execPath, join(checkout, "dist/cli/main.js"), "check", path]);
+      return () => timed([process.execPath, join(checkout, "dist/cli/main.js"), "check", path], { env });
     };
     const document = flagDocument(count);
     const samples = await alternate(7, {

@@ -1,5 +1,6 @@
 import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import type { FlagSetArgs } from "../../provider";
 import { checkDeployment } from "../../provider/args/check";
 import { renderManifests } from "../../provider/manifests/render";
 import { createNamespace, image, kubeconfig, type Namespace } from "../../tests/cluster/harness";
@@ -14,6 +15,8 @@ export interface Workload {
   replicas?: number;
   flags?: number;
   changed?: boolean;
+  /** More arguments for the set of flags. */
+  set?: Partial<FlagSetArgs>;
 }
 
 /** One way to deploy flagd: a stack and a namespace of its own, driven by the real `pulumi` command. */
@@ -54,11 +57,11 @@ export class Side {
   }
 
   /** The baseline gets the same objects ready-made, with the provider's default waits, and checks no flags. */
-  async plan({ deployments: count = 1, replicas = 2, flags = 10, changed }: Workload): Promise<void> {
+  async plan({ deployments: count = 1, replicas = 2, flags = 10, changed, set }: Workload): Promise<void> {
     const file = join(this.cwd, "flags.json");
     writeFileSync(file, JSON.stringify(flagDocument(flags, changed), null, 2));
     const deployments = Array.from({ length: count }, (_, index) => {
-      return { name: `flags-${index}`, image, replicas, flagSets: [{ name: "app", file }] };
+      return { name: `flags-${index}`, image, replicas, flagSets: [{ name: "app", file, ...set }] };
     });
     const rendered = deployments.map((args) =>
       renderManifests(checkDeployment({ resourceName: "", args, defaults: {} }).value),

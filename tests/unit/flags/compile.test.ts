@@ -335,7 +335,7 @@ describe("a FeatureFlag's spec", () => {
   const specOf = (flag: object) => {
     const { findings, compiled } = compileFlagSet(live(flag));
     assert.deepEqual(findings, []);
-    return (compiled!.flagSpec.flags as Record<string, object>).f;
+    return (compiled!.flagSpec!.flags as Record<string, object>).f;
   };
 
   it("converts what the CRD or the webhook would refuse, where no answer changes", () => {
