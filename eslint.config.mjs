@@ -21,7 +21,9 @@ const layers = Object.entries(forbiddenImports).map(([folder, forbidden]) => ({
           { regex: `^(\\.\\./)+(${forbidden.join("|")})(/|$)`, message: "Imports run one way: docs/architecture.md." },
           ...(folder === "components"
             ? []
-            : [{ group: ["@pulumi/*"], allowTypeImports: folder !== "flags", message: "Only components load Pulumi." }]),
+            : [
+                { group: ["@pulumi/*"], allowTypeImports: folder !== "flags", message: "Only components load Pulumi." },
+              ]),
         ],
       },
     ],

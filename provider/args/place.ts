@@ -89,7 +89,8 @@ export class Place<T> {
   private quoted(): string {
     if (this.secret) return "The secret value";
     const value: unknown = this.value;
-    if (typeof value !== "string") return typeof value === "object" ? "The value" : String(value as number);
+    if (typeof value === "number" || typeof value === "boolean") return String(value);
+    if (typeof value !== "string") return "The value";
     return JSON.stringify(value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value);
   }
 
