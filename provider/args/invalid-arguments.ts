@@ -6,7 +6,3 @@ export class InvalidArguments extends Error {
     super(findings.map((finding) => `${finding.path}: ${finding.message}`).join("\n"));
   }
 }
-
-export function isError(finding: Finding): boolean {
-  return finding.severity === "error";
-}

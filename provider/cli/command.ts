@@ -1,6 +1,6 @@
 /** What the commands share. Results go to standard output, diagnostics to standard error. */
 import { parseArgs, type ParseArgsConfig } from "node:util";
-import { closest, formatFinding, type DocumentInput, type Finding } from "../flags";
+import { isError, closest, formatFinding, type DocumentInput, type Finding } from "../flags";
 import { MAX_INPUT_BYTES } from "../flags/limits";
 
 export const EXIT_OK = 0;
@@ -45,5 +45,5 @@ export function printFindings(findings: readonly Finding[], stream: NodeJS.Writa
 }
 
 export function hasErrors(findings: readonly Finding[]): boolean {
-  return findings.some(({ severity }) => severity === "error");
+  return findings.some(isError);
 }

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Checked, Given } from "../args/check";
-import { InvalidArguments, isError } from "../args/invalid-arguments";
+import { InvalidArguments } from "../args/invalid-arguments";
 import { type ComponentName, outputNames } from "../args/schema";
 import type { Value } from "../args/values";
 import type { VeiledOutputs } from "../manifests/outputs";
@@ -9,6 +9,7 @@ import { Inputs } from "./inputs";
 import { Registrar } from "./registrar";
 import { readStackDefaults } from "./stack-defaults";
 import { stopUpdate } from "./stop-update";
+import { isError } from "../flags";
 
 export interface Registration<O> {
   outputs: VeiledOutputs<O>;

@@ -2,11 +2,12 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Given } from "../args/check";
 import { checkWithFeatureFlagSource } from "../args/feature-flag-source/check";
-import { InvalidArguments, isError } from "../args/invalid-arguments";
+import { InvalidArguments } from "../args/invalid-arguments";
 import type { Settings } from "../args/settings";
 import { derive, peek, type Value, Veiled } from "../args/values";
 import { FEATURE_FLAG_GROUP } from "../manifests/flag-set";
 import type { Registrar } from "./registrar";
+import { isError } from "../flags";
 
 /** Reads the FeatureFlagSource that `featureFlagSource` names, and returns the settings with it merged in. */
 export async function withClusterSource(own: Settings, registrar: Registrar, given: Given): Promise<Settings> {

@@ -1,7 +1,6 @@
 import { inspect } from "node:util";
 import { RunError } from "@pulumi/pulumi";
-import { isError } from "../args/invalid-arguments";
-import { type Finding, formatFinding } from "../flags";
+import { isError, type Finding, formatFinding } from "../flags";
 
 /** Faults in a component's arguments or flags. Pulumi prints it without a stack trace. */
 export class FlagdError extends RunError {

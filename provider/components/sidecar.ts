@@ -1,12 +1,11 @@
 import type { types } from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Checked } from "../args/check";
-import { isError } from "../args/invalid-arguments";
 import { sourceVolume } from "../args/layout";
 import { portOf, type Settings } from "../args/settings";
 import { checkSidecar, type SidecarArgs } from "../args/sidecar";
 import { derive } from "../args/values";
-import { formatFinding } from "../flags";
+import { isError, formatFinding } from "../flags";
 import { ownGrant, role } from "../manifests/access";
 import { sidecarContainer } from "../manifests/sidecar";
 import { featureFlagsRead } from "../manifests/sources";

@@ -1,7 +1,7 @@
 import { checkSet, type SetOptions } from "./check/set";
 import { toFlagSpec } from "./deliver/feature-flag";
 import { deliveredSize, deliveredText } from "./deliver/text";
-import { toFinding, type Finding, type Problem } from "./finding";
+import { isError, toFinding, type Finding, type Problem } from "./finding";
 import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
 import { isObject, type Json, type JsonObject } from "./json";
 import { MAX_DELIVERED_BYTES, formatSize } from "./limits";
@@ -50,7 +50,7 @@ export function compileFlagSet(input: FlagSetInput): { findings: Finding[]; comp
   const findings = problems
     .filter((problem) => !unknowns.touch(problem))
     .map((problem) => toFinding(problem, { validation, secrets }));
-  if (!result || unknown.length > 0 || findings.some(({ severity }) => severity === "error")) return { findings };
+  if (!result || unknown.length > 0 || findings.some(isError)) return { findings };
 
   const { set, text = deliveredText(set), flagSpec } = result;
   const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });

@@ -15,6 +15,10 @@ export interface Finding {
   line?: number;
 }
 
+export function isError(finding: Finding): boolean {
+  return finding.severity === "error";
+}
+
 /** A finding before it is known whether errors are downgraded and whether the input may be quoted. */
 export interface Problem {
   code: Code;
@@ -38,12 +42,12 @@ export function levelOf(problem: Problem): Level {
 export function toFinding(problem: Problem, { validation, secrets }: Presentation = {}): Finding {
   const { code, file, line } = problem;
   const level = levelOf(problem);
-  const isError = level === "fatal" || (level === "error" && validation !== "warn");
+  const blocks = level === "fatal" || (level === "error" && validation !== "warn");
   const secret = secrets?.touch(problem) ?? false;
   const shown = secrets && secret ? secrets.plainSteps(problem.path) : Infinity;
   const path = problem.path.map((step, index) => (index < shown ? step : maskStep(step)));
   return {
-    severity: isError ? "error" : "warning",
+    severity: blocks ? "error" : "warning",
     code,
     message: secret ? `${CODES[code][1]} Details are withheld because a secret is involved.` : problem.message,
     path: formatPath(path),

@@ -1,5 +1,5 @@
 export { compileFlagSet, type CompiledFlagSet, type FlagSetInput } from "./compile";
-export { formatFinding, type Finding } from "./finding";
+export { formatFinding, isError, type Finding } from "./finding";
 export { DEFAULT_FLAGD_VERSION, isAtLeast, parseFlagdVersion, type FlagdVersion } from "./flagd-version";
 export { inspectFlags } from "./inspect";
 export type { Json, JsonObject } from "./json";

@@ -73,3 +73,8 @@ export function parsePath(path: string): Path {
     bracketed ? (JSON.parse(bracketed) as string | number) : step,
   );
 }
+
+/** One UTF-16 code unit as `\uXXXX`, which JSON, YAML and JavaScript all read. */
+export function unicodeEscape(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

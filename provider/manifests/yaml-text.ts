@@ -1,4 +1,5 @@
 import { Document, Scalar, visit } from "yaml";
+import { unicodeEscape } from "../flags/json";
 
 /** kubectl and Pulumi read YAML 1.1, where a bare `on` is a boolean and `1_000` a number. */
 const OPTIONS = { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0, doubleQuotedAsJSON: true } as const;
@@ -16,7 +17,5 @@ export function yamlText(value: unknown, arrange?: (document: Document) => void)
     },
   });
   arrange?.(document);
-  return document
-    .toString(OPTIONS)
-    .replace(NEEDS_ESCAPE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return document.toString(OPTIONS).replace(NEEDS_ESCAPE, unicodeEscape);
 }

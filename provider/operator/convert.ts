@@ -1,5 +1,4 @@
-import { isError } from "../args/invalid-arguments";
-import type { Finding, SourceDocument } from "../flags";
+import { isError, type Finding, type SourceDocument } from "../flags";
 import { quote } from "../flags/wording";
 import { imageOf } from "./daemon";
 import { FlagPlacement } from "./flag-placement";

@@ -1,7 +1,7 @@
 import { checkDeployment } from "../args/check";
 import { ownLabels } from "../args/metadata";
 import { checkSidecar } from "../args/sidecar";
-import type { Finding } from "../flags";
+import { isError, type Finding } from "../flags";
 import { quote } from "../flags/wording";
 import { type Conversion, convertDaemon, type Daemon } from "./daemon";
 import { convertExposure } from "./exposure";
@@ -97,7 +97,7 @@ function reportChecks(findings: Finding[], { manifest, source, mapped }: Reader,
       if (finding.code === "shadowed-flag" || /^\S+?\]\.(labels|annotations)/.test(finding.path))
         manifest.report(finding);
     } else if (argument === "flags" || finding.path === "sources") {
-      const isExplained = mapped.findings.some(({ severity }) => severity === "error");
+      const isExplained = mapped.findings.some(isError);
       if (!isExplained)
         source.error("invalid-manifest", "spec.sources", "flagd does not start without flags. Add a source.");
     } else if (argument === "sources") {

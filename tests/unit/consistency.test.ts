@@ -1,13 +1,14 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { InvalidArguments, isError } from "../../provider/args/invalid-arguments";
+import { InvalidArguments } from "../../provider/args/invalid-arguments";
 import { reveal, Veiled } from "../../provider/args/values";
 import { renderManifests } from "../../provider/manifests/render";
 import type { Untyped } from "../support/run";
 import { everyArgument, validArguments } from "./arbitrary-arguments";
 import { environmentSeen, sourcesSeen } from "./pod-view";
 import { check, render } from "./support";
+import { isError } from "../../provider/flags";
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

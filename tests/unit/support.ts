@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { checkDeployment } from "../../provider/args/check";
-import { isError } from "../../provider/args/invalid-arguments";
 import { renderManifests } from "../../provider/manifests/render";
 import type { Untyped } from "../support/run";
+import { isError } from "../../provider/flags";
 
 export const flags = { banner: { value: true } };
 

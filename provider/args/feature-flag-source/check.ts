@@ -1,6 +1,5 @@
-import type { Finding } from "../../flags";
+import { isError, type Finding } from "../../flags";
 import { type Checked, checkDeployment, type Given } from "../check";
-import { isError } from "../invalid-arguments";
 import type { DeploymentArguments, Settings } from "../settings";
 import { peek, type Value, Veiled } from "../values";
 import { mapFeatureFlagSource } from "./map";

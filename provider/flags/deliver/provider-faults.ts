@@ -1,5 +1,5 @@
 /** What Pulumi's Kubernetes provider crashes on or garbles: how to find it, and how to avoid it. */
-import { isObject, type Json, type JsonObject } from "../json";
+import { unicodeEscape, isObject, type Json, type JsonObject } from "../json";
 import { child, type Place } from "../model";
 
 /** The provider sends an object as YAML, which refuses these characters, or takes one for a line break. */
@@ -10,7 +10,7 @@ const UNSAFE_CHARACTERS = new RegExp(`${GARBLED_CHARACTERS.source}|[\\u2028\\u20
 
 /** The same JSON, with escapes for the characters that could be garbled. */
 export function escapeGarbled(json: string): string {
-  return json.replace(UNSAFE_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return json.replace(UNSAFE_CHARACTERS, unicodeEscape);
 }
 
 /** An "if" with no branch to take gives null. */

@@ -1,5 +1,5 @@
 /** How flagd's Go code converts values. It differs from JavaScript in ways that change answers. */
-import { isObject, type Json } from "../json";
+import { unicodeEscape, isObject, type Json } from "../json";
 
 /** Where the Go library panics; flagd then answers PARSE_ERROR. */
 export class RuleError extends Error {}
@@ -96,9 +96,8 @@ export function identical(a: Json, b: Json): boolean {
 export function variantNameOf(result: Json): string {
   if (typeof result === "string") {
     if (/^[\w .-]*$/.test(result)) return result;
-    const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
     return JSON.stringify(result)
-      .replace(/[<>&\u2028\u2029]/g, escape)
+      .replace(/[<>&\u2028\u2029]/g, unicodeEscape)
       .replaceAll('"', "");
   }
   if (Array.isArray(result)) return `[${result.map(variantNameOf).join(",")}]`;

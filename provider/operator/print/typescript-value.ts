@@ -1,5 +1,6 @@
 /** Data as TypeScript expressions, by Prettier's rules for the few forms that data has. */
 import { entriesOf, isLeaf, type Leaf, Reference, SecretSetting, TextBlock } from "../program";
+import { unicodeEscape } from "../../flags/json";
 
 export const WIDTH = 80;
 
@@ -95,6 +96,6 @@ function leaf(value: Leaf): string {
 
 function escapeCharacter(character: string): string {
   const short = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }[character];
-  const units = character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const units = character.split("").map(unicodeEscape);
   return short ?? units.join("");
 }
