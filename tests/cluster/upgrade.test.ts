@@ -1,12 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
-import { releases } from "../upgrade/release";
+import { join } from "node:path";
+import { checkout } from "../support";
+import { succeed } from "../support/plugin";
+import { releaseFolder, releases, VERSION_1 } from "../upgrade/release";
 import { type Portable, routes, Upgrade } from "../upgrade/upgrade";
 import { colorSet, deliveries, ensureFeatureFlagCrd } from "./fixtures";
 import {
   createNamespace,
   describeCluster,
   direct,
+  evaluate,
   eventually,
   image,
   type Namespace,
@@ -89,6 +93,32 @@ for (const commit of releases) {
           await served(direct(`${name}.${namespace.name}.svc.cluster.local`), "color", "blue");
           assert.deepEqual(await podIds(namespace, name), pods);
         });
+
+        // Version 1 has no kills.
+        if (commit === VERSION_1) continue;
+        scenario(`keeps its kills in today's ${route}, which can release them`, [], async () => {
+          const namespace = await createNamespace("killed");
+          const inPlace = ["reload", "live"] as const;
+          const program: Portable = (make) => {
+            const flagSets = inPlace.map((name) => ({ name, delivery: name, flags: { [name]: { value: true } } }));
+            make("FlagdDeployment", "flags", { ...quick, flagSets });
+          };
+          const command = (root: string, ...args: string[]) =>
+            succeed(root, [process.execPath, join(root, "dist/cli/main.js"), ...args, "-n", namespace.name]);
+          const answers = async () => {
+            const [pod] = await namespace.settledPods("flags");
+            return Promise.all(inPlace.map(async (flag) => (await evaluate(direct(pod.status.podIP), flag)).value));
+          };
+          const upgrade = await start(namespace);
+          const released = await upgrade.released(program);
+          for (const flag of inPlace) await command(releaseFolder(commit), "kill", "flags", flag, "off");
+
+          await upgrade.assertOpensWhole(program, released);
+          assert.deepEqual(await answers(), [false, false]);
+          for (const flag of inPlace) await command(checkout, "release", "flags", flag);
+          assert.deepEqual(await answers(), [true, true]);
+          assert.deepEqual((await upgrade.today(program, { refresh: true })).changes, []);
+        });
       }
 
       scenario(
@@ -102,12 +132,16 @@ for (const commit of releases) {
           const removal = JSON.stringify([{ op: "remove", path: "/spec/flagSpec/flags/color/targeting" }]);
           await namespace.kubectl("patch", "featureflag", "colors", "--type=json", "--patch", removal);
 
-          await assert.rejects(upgrade.today(program), /edited by hand.*overwriteManualEdits/);
+          // The upgrade of version 1 writes the set, to add its checksum.
+          if (commit === VERSION_1)
+            await assert.rejects(upgrade.today(program), /edited by hand.*overwriteManualEdits/);
+          else await upgrade.today(program);
           const { spec } = await namespace.get("featureflags", "colors");
           assert.equal(spec.flagSpec.flags.color.targeting, undefined);
         },
       );
 
+      if (commit !== VERSION_1) return;
       scenario("loses the secrets that a refresh left in its state as plain text", [], async () => {
         const namespace = await createNamespace("leaked");
         const program: Portable = (make) => {

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { checkout } from "../../tools/toolchain";
 import { succeed } from "../support/plugin";
 
+export const [VERSION_1, VERSION_2] = ["bea8fbf", "6059c6f"];
+
 /** The commit of each format version, oldest first. A stack that any of them deployed must open in today's code. */
-export const releases = ["bea8fbf"];
+export const releases = [VERSION_1, VERSION_2];
 
 /** Where `buildReleases` puts one. It is inside the checkout, so that it shares today's `@pulumi/*`, as peers do. */
 export const releaseFolder = (commit: string): string => join(checkout, ".local/releases", commit);
