@@ -1,6 +1,6 @@
 export type * from "./children/arguments";
 export type { SidecarArgs } from "./children/sidecar";
-export type { Finding } from "./flags";
+export type { Finding } from "./base/finding";
 export * from "./flags/builders";
 export { FeatureFlagCrd } from "./pulumi/feature-flag-crd";
 export { FlagSet } from "./pulumi/flag-set";

@@ -5,7 +5,7 @@ import { checkLabels, checkSharedAnnotations } from "../core/metadata-checks";
 import { argumentsSpec } from "../core/schema";
 import { checkShape } from "../core/shape";
 import { checkDefaults } from "../core/stack-defaults";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { versionOf } from "./daemon/version";
 import { FLAG_DATA } from "./flag-set/arguments";
 import { type CheckedFlagSet, checkOwnFlagSets } from "./flag-set/check";

@@ -7,7 +7,7 @@ import type { ChildObject, Earlier, Placed } from "../core/child";
 import { withAnnotations } from "../core/metadata";
 import { shortHash } from "../core/names";
 import { isRecord, peek, reveal, Veiled } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { assemble } from "./assemble";
 import type { Settings } from "./settings";
 

@@ -9,7 +9,7 @@ import { argumentsSpec } from "../core/schema";
 import { checkShape } from "../core/shape";
 import { checkDefaults, type Defaults } from "../core/stack-defaults";
 import type { Settled } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { FEATURE_FLAG_GROUP } from "./flag-set/delivered";
 
 /** The FeatureFlag CRD, for `live` delivery on a cluster without the operator. */

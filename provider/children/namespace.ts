@@ -3,7 +3,7 @@ import type { ArgumentsOf, Assembly, Child } from "../core/child";
 import { Cursor, type TextCursor } from "../core/cursor";
 import { checkDnsLabel } from "../core/names";
 import { peek, type Value } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import type { DaemonSettings } from "./daemon/arguments";
 import type { OwnFlagsArguments } from "./flag-set/arguments";
 import { service } from "./service";

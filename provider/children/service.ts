@@ -13,7 +13,7 @@ import {
 import { checkAnnotations, checkLabels } from "../core/metadata-checks";
 import { isDnsLabel } from "../core/names";
 import { peek, type Settled, type Value } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { isGrpc, PORT_NAMES, type PortName, portOf, PORTS, type PortSettings } from "./daemon/ports";
 
 /** How the Service is reached. */

@@ -1,7 +1,8 @@
 import { warnOfSize } from "../children/flag-set/compile";
-import { inspectFlags, type Finding } from "../flags";
+import { inspectFlags } from "../flags";
+import type { Finding } from "../base/finding";
 import { checkUsedBy, flagTypeOf } from "../flags/app-manifest";
-import { toFinding } from "../flags/finding";
+import { toFinding } from "../flags/raw-finding";
 import type { CheckedSet } from "../flags/model";
 import { EXIT_BAD_INPUT, EXIT_OK, UsageError, hasErrors, inputOf, parseCall, printFindings } from "./command";
 import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";

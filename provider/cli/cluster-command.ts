@@ -4,7 +4,7 @@ import type { Outcome } from "../cluster/kill-switch";
 import { ClusterError, Kubectl } from "../cluster/kubectl";
 import { findFlagd, type RunningFlagd } from "../cluster/running-flagd";
 import { isDnsSubdomain } from "../core/names";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import { EXIT_OK, refuse, UsageError } from "./command";
 
 export const CLUSTER_OPTIONS = {

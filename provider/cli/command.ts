@@ -1,6 +1,8 @@
 /** What the commands share. Results go to standard output, diagnostics to standard error. */
 import { parseArgs, type ParseArgsConfig } from "node:util";
-import { isError, closest, formatFinding, type DocumentInput, type Finding } from "../flags";
+import { isError, formatFinding, type Finding } from "../base/finding";
+import { closest } from "../base/suggest";
+import type { DocumentInput } from "../flags";
 import { MAX_INPUT_BYTES } from "../flags/limits";
 
 export const EXIT_OK = 0;

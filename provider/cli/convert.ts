@@ -1,6 +1,6 @@
 import { isDnsLabel } from "../core/names";
-import { type Problem, toFinding } from "../flags/finding";
-import { listFlagFiles } from "../flags/list-files";
+import { type Problem, toFinding } from "../flags/raw-finding";
+import { listFlagFiles } from "../flags/read/list-files";
 import { readSource } from "../flags/read/documents";
 import { convert, type ConvertInput, type ConvertOptions, LANGUAGES, OPERATOR_FLAGD_VERSION } from "../operator";
 import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, oneOf, parseCall, printFindings, UsageError } from "./command";

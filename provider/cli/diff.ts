@@ -1,4 +1,4 @@
-import { isError, type Finding } from "../flags";
+import { isError, type Finding } from "../base/finding";
 import {
   formatMarkdown,
   formatText,
@@ -9,9 +9,9 @@ import {
 } from "../flags/compare";
 import { readContexts } from "../flags/compare/contexts";
 import { compileDocument } from "../flags/compile";
-import { type Problem, toFinding } from "../flags/finding";
+import { type Problem, toFinding } from "../flags/raw-finding";
 import { documentsOf } from "../flags/inspect";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import {
   EXIT_BAD_INPUT,
   EXIT_OK,

@@ -1,8 +1,8 @@
 import { warnOfSize } from "../children/flag-set/compile";
 import { inspectFlags } from "../flags";
 import { UnpredictableSplit, createEvaluator } from "../flags/evaluate";
-import { explain } from "../flags/explain";
-import { chooseFrom, quote } from "../flags/wording";
+import { explain } from "../flags/evaluate/explain";
+import { chooseFrom, quote } from "../base/wording";
 import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, printFindings, refuse, UsageError } from "./command";
 import { FLAGD_VERSION, readAttributes, readMoment, WITH } from "./flag-options";
 

@@ -1,8 +1,9 @@
 /** The options that the commands on flag files share. */
-import { DEFAULT_FLAGD_VERSION, type JsonObject, readDocuments } from "../flags";
-import { isObject, kindOf } from "../flags/json";
+import { DEFAULT_FLAGD_VERSION, readDocuments } from "../flags";
+import type { JsonObject } from "../base/json";
+import { isObject, kindOf } from "../base/json";
 import { parseMoment, whyNoMoment } from "../flags/moment";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import { UsageError } from "./command";
 
 export const WITH = { with: { type: "string", multiple: true } } as const;

@@ -1,6 +1,6 @@
 import { kill } from "../cluster/kill-switch";
 import { PATCH_FORCE } from "../core/metadata";
-import { quote, quoteAll } from "../flags/wording";
+import { quote, quoteAll } from "../base/wording";
 import { EDIT_OPTIONS, onFlagd, printOutcome, readSeconds } from "./cluster-command";
 import { parseCall, UsageError } from "./command";
 

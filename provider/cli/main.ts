@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_FLAGD_VERSION, closest } from "../flags";
+import { DEFAULT_FLAGD_VERSION } from "../flags";
+import { closest } from "../base/suggest";
 import { OPERATOR_FLAGD_VERSION } from "../operator/options";
 import { EXIT_BAD_CALL, EXIT_OK, UsageError } from "./command";
 

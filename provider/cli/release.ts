@@ -1,5 +1,5 @@
 import { release } from "../cluster/kill-switch";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import { EDIT_OPTIONS, onFlagd, printOutcome, readSeconds } from "./cluster-command";
 import { EXIT_OK, parseCall, UsageError } from "./command";
 

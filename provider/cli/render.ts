@@ -1,8 +1,9 @@
 import { checkDeployment } from "../children/check";
 import { invalidArgument, InvalidArguments } from "../core/arguments";
 import { isRecord } from "../core/values";
-import { type Finding, readDocuments, type SourceDocument } from "../flags";
-import { parsePath } from "../flags/json";
+import type { Finding } from "../base/finding";
+import { readDocuments, type SourceDocument } from "../flags";
+import { parsePath } from "../base/json";
 import type { Manifest } from "../core/child";
 import { renderManifests } from "../children/render";
 import { yamlText } from "../core/yaml-text";

@@ -1,6 +1,6 @@
 import { describeKill } from "../children/flag-set/kills";
 import { type PodStatus, readStatus, type SetStatus, type Status } from "../cluster/status";
-import { quoteAll } from "../flags/wording";
+import { quoteAll } from "../base/wording";
 import { CLUSTER_OPTIONS, onFlagd } from "./cluster-command";
 import { EXIT_BAD_INPUT, EXIT_OK, oneOf, parseCall, UsageError } from "./command";
 

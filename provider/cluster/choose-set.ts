@@ -3,7 +3,7 @@ import { deliveredFlags, documentIn } from "../children/flag-set/delivered";
 import { killsOf } from "../children/flag-set/kills";
 import type { LiveObject } from "../children/flag-set/managed-fields";
 import type { ComparedFlag } from "../flags/compare/change";
-import { chooseFrom, quote, quoteAll } from "../flags/wording";
+import { chooseFrom, quote, quoteAll } from "../base/wording";
 import { ClusterError } from "./kubectl";
 import { describeObject, documentOf, referenceTo } from "./objects";
 import type { RunningSet, Sources } from "./running-flagd";

@@ -1,9 +1,9 @@
 /** The pods of a flagd, asked side by side. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { groupBy } from "../flags/group-by";
-import type { JsonObject } from "../flags/json";
-import { quoteAll } from "../flags/wording";
+import { groupBy } from "../base/group-by";
+import type { JsonObject } from "../base/json";
+import { quoteAll } from "../base/wording";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
 import { PodConnection } from "./pod-connection";
 import { isReady, isLiveFlagd, type Pod, sourcesOf } from "./pod-spec";

@@ -24,7 +24,7 @@ import {
 } from "../children/flag-set/managed-fields";
 import { editedText } from "../children/flag-set/text";
 import type { ManagedFields } from "../core/child";
-import { getOwn, isObject, type JsonObject } from "../flags/json";
+import { getOwn, isObject, type JsonObject } from "../base/json";
 import { documentOf } from "./objects";
 
 /** What `forceVariant` changes. */

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { killsOf } from "../children/flag-set/kills";
 import type { LiveObject } from "../children/flag-set/managed-fields";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import { checkVariant, setToKill, setToRelease } from "./choose-set";
 import { type Answers, Fleet } from "./fleet";
 import { handedBack, takenOver, withKill, withoutKill, type Write } from "./kill-edits";

@@ -1,7 +1,7 @@
 /** Reads and writes the objects of flag sets. */
 import { CONFIG_MAP, documentIn, FEATURE_FLAG, FLAGS_KEY } from "../children/flag-set/delivered";
 import type { LiveObject } from "../children/flag-set/managed-fields";
-import { isObject, type JsonObject } from "../flags/json";
+import { isObject, type JsonObject } from "../base/json";
 import { hasReason, type Kubectl } from "./kubectl";
 import type { ObjectReference } from "./pod-spec";
 

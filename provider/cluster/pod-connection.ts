@@ -6,7 +6,7 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
 import { buffer, text } from "node:stream/consumers";
-import type { JsonObject } from "../flags/json";
+import type { JsonObject } from "../base/json";
 import { ClusterError, failure, type Kubectl, notStarted } from "./kubectl";
 import { type Pod, syncEndpointOf } from "./pod-spec";
 

@@ -2,8 +2,8 @@
 import type { Delivery } from "../children/flag-set/arguments";
 import type { LiveObject } from "../children/flag-set/managed-fields";
 import { MANAGED_BY, selectorLabels } from "../core/metadata";
-import { closest } from "../flags/suggest";
-import { quote } from "../flags/wording";
+import { closest } from "../base/suggest";
+import { quote } from "../base/wording";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
 import { getObject } from "./objects";
 import { isLiveFlagd, type ObjectReference, type Pod, type PodSource, type PodSpec, sourcesOf } from "./pod-spec";

@@ -1,8 +1,8 @@
 /** Compares a set's document with what a pod serves. */
 import type { ComparedFlag } from "../flags/compare/change";
 import { flagsIn } from "../flags/compare/flags-in";
-import { groupBy } from "../flags/group-by";
-import { getOwn, isObject, isSameJson, type Json, type JsonObject } from "../flags/json";
+import { groupBy } from "../base/group-by";
+import { getOwn, isObject, isSameJson, type Json, type JsonObject } from "../base/json";
 
 export type ServedFlags = Record<string, JsonObject>;
 

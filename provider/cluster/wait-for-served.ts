@@ -1,7 +1,7 @@
 /** Waits until the pods that read a set's object serve it. */
 import type { LiveObject } from "../children/flag-set/managed-fields";
 import { MANAGED_BY } from "../core/metadata";
-import { isSameJson } from "../flags/json";
+import { isSameJson } from "../base/json";
 import { Fleet, type Straggler } from "./fleet";
 import { hasReason, type Kubectl } from "./kubectl";
 import { documentOf, referenceTo } from "./objects";

@@ -1,4 +1,4 @@
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { isRecord } from "./values";
 
 /** A whole number. The schema keeps it apart from `number`, so that typed SDKs get integers. */

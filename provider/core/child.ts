@@ -1,6 +1,6 @@
 import type { CustomResourceOptions, Input } from "@pulumi/pulumi";
-import type { Finding } from "../flags/finding";
-import type { JsonObject } from "../flags/json";
+import type { Finding } from "../base/finding";
+import type { JsonObject } from "../base/json";
 import { Cursor } from "./cursor";
 import type { Metadata, Owner, TextMap } from "./metadata";
 import type { Defaults } from "./stack-defaults";

@@ -1,6 +1,6 @@
-import type { Finding } from "../flags/finding";
-import { type Json, keyToShow } from "../flags/json";
-import { quote } from "../flags/wording";
+import type { Finding } from "../base/finding";
+import { type Json, keyToShow } from "../base/json";
+import { quote } from "../base/wording";
 import { isRecord, type Lifted, peek, type Value, Veiled } from "./values";
 
 type Content<T> = NonNullable<Lifted<T>>;

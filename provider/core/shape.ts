@@ -1,5 +1,5 @@
-import { getOwn } from "../flags/json";
-import { suggest } from "../flags/suggest";
+import { getOwn } from "../base/json";
+import { suggest } from "../base/suggest";
 import { Cursor } from "./cursor";
 import { kubernetesType } from "./kubernetes-schema";
 import { type EnumSpec, type ObjectSpec, ownType, type TypeSpec } from "./schema";

@@ -1,6 +1,6 @@
 import type { types } from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { Cursor } from "./cursor";
 import { checkLabels, checkSharedAnnotations } from "./metadata-checks";
 import { checkImage, checkObjectName, checkPullSecrets } from "./names";

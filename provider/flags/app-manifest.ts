@@ -1,10 +1,10 @@
 /** The OpenFeature CLI's manifest, from which it generates typed accessors: what an application needs of its flags. */
-import type { Problem } from "./finding";
-import { groupBy } from "./group-by";
-import { getOwn, isObject, type Json, type JsonObject } from "./json";
+import type { Problem } from "./raw-finding";
+import { groupBy } from "../base/group-by";
+import { getOwn, isObject, type Json, type JsonObject } from "../base/json";
 import type { CheckedFlag, FlagDefinition } from "./model";
 import { readSource } from "./read/documents";
-import { quote } from "./wording";
+import { quote } from "../base/wording";
 
 const ZERO_VALUES = { boolean: false, string: "", integer: 0, float: 0, object: {} };
 export type FlagType = keyof typeof ZERO_VALUES;

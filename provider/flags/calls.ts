@@ -1,5 +1,5 @@
 /** Finds the operators that a rule calls. */
-import { isObject, type Json } from "./json";
+import { isObject, type Json } from "../base/json";
 
 export const CLOCK = "$flagd.timestamp";
 

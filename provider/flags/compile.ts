@@ -1,13 +1,13 @@
 import { checkScalars } from "./check/scalars";
 import { checkSet, type SetOptions } from "./check/set";
-import type { Problem } from "./finding";
-import { isObject, type Json } from "./json";
+import type { Problem } from "./raw-finding";
+import { isObject, type Json } from "../base/json";
 import { child, pathOf, type CheckedSet, type Place, type Report } from "./model";
 import { OVERRIDES } from "./overrides";
 import type { FlagDocument } from "./read/flag-documents";
 import { toJson } from "./read/plain-value";
 import type * as Tests from "./run-tests";
-import { loadSource, type FlagSource } from "./source";
+import { loadSource, type FlagSource } from "./read/source";
 
 /** A set's arguments, as plain values. The data fields are checked here, whatever they hold. */
 export interface FlagSetInput extends FlagSource, Testing {

@@ -1,8 +1,9 @@
 import { checkDirectUse } from "./check/direct";
 import { type Compilation, compileDocument, type Testing } from "./compile";
-import { toFinding, type Finding, type Presentation, type Problem } from "./finding";
-import { readFolderSet } from "./folder";
-import { isFolder, isPath, listFlagFiles } from "./list-files";
+import { toFinding, type Presentation, type Problem } from "./raw-finding";
+import type { Finding } from "../base/finding";
+import { readFolderSet } from "./read/folder";
+import { isFolder, isPath, listFlagFiles } from "./read/list-files";
 import type { CheckedSet } from "./model";
 import type { DocumentInput } from "./read/documents";
 import { type FlagDocument, readFlagDocuments } from "./read/flag-documents";

@@ -1,5 +1,5 @@
 import type { Code, Level } from "./codes";
-import { isObject, type Json, type JsonObject, type Path } from "./json";
+import { isObject, type Json, type JsonObject, type Path } from "../base/json";
 
 /** A place in a document. A linked list, because most places are visited and never reported. */
 export interface Place {

@@ -1,7 +1,7 @@
-import { isObject, kindOf, type Json, type JsonObject } from "./json";
+import { isObject, kindOf, type Json, type JsonObject } from "../base/json";
 import { child, type FlagEntry, type Place, type Report } from "./model";
 import { variantSpeltAs } from "./read/yaml-scalar";
-import { chooseFrom, quote } from "./wording";
+import { chooseFrom, quote } from "../base/wording";
 
 const FIELDS = ["state", "variants", "defaultVariant", "targeting", "rollout", "forceVariant"];
 

@@ -1,7 +1,7 @@
 /** A flag's `rollout` as plain flagd rules, and its steps read back out of those. */
 import { splitRule } from "./builders/split";
 import { CLOCK } from "./calls";
-import { isObject, type Json } from "./json";
+import { isObject, type Json } from "../base/json";
 
 export interface Step {
   /** Seconds since 1970. */

@@ -1,10 +1,10 @@
 import { UnpredictableSplit, createEvaluator, type Answer } from "./evaluate";
 import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
-import { canonicalJson, isObject, kindOf, type Json, type JsonObject } from "./json";
+import { canonicalJson, isObject, kindOf, type Json, type JsonObject } from "../base/json";
 import { child, type CheckedFlag, type CheckedSet, type Place, type Report } from "./model";
 import { parseMoment, whyNoMoment } from "./moment";
 import { variantSpeltAs } from "./read/yaml-scalar";
-import { chooseFrom, quote } from "./wording";
+import { chooseFrom, quote } from "../base/wording";
 
 const FIELDS = ["flag", "context", "variant", "value", "name", "at", "description"];
 

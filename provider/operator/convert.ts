@@ -1,6 +1,7 @@
-import { isError, type Finding, type SourceDocument } from "../flags";
-import { toFinding } from "../flags/finding";
-import { quote } from "../flags/wording";
+import { isError, type Finding } from "../base/finding";
+import type { SourceDocument } from "../flags";
+import { toFinding } from "../flags/raw-finding";
+import { quote } from "../base/wording";
 import { convertConfigMaps } from "./config-maps";
 import { convertDaemon, pinnedImage } from "./daemon";
 import { FlagPlacement } from "./flag-placement";

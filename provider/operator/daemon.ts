@@ -1,7 +1,7 @@
 import type { Resources } from "../children/feature-flag-source";
 import { parseQuantity } from "../core/quantity";
 import { DEFAULT_IMAGE } from "../children/daemon/version";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import { Credentials } from "./credentials";
 import type { FlagPlacement, Placement } from "./flag-placement";

@@ -1,9 +1,9 @@
 import { fitForDelivery } from "../children/flag-set/compile";
-import type { Json, JsonObject } from "../flags";
+import type { Json, JsonObject } from "../base/json";
 import { checkDirectUse } from "../flags/check/direct";
 import { compileDocument } from "../flags/compile";
-import { levelOf } from "../flags/finding";
-import { isObject } from "../flags/json";
+import { levelOf } from "../flags/raw-finding";
+import { isObject } from "../base/json";
 import { collectFlags, type FlagDocuments } from "../flags/read/flag-documents";
 import { isOperator } from "../flags/vocabulary";
 import { FLAG_DOCUMENT } from "./inventory";

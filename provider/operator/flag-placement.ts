@@ -3,7 +3,7 @@ import { configMapFile, flagSetFolder } from "../children/daemon/volumes";
 import { dnsLabel } from "../core/names";
 import { ownLabels } from "../core/metadata";
 import { FLAGS_KEY } from "../children/flag-set/delivered";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import { flagContent } from "./flag-content";
 import { FLAG_DOCUMENT } from "./inventory";

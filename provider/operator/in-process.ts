@@ -1,5 +1,5 @@
 import { isCredential, prefixOf, readVariables } from "../children/feature-flag-source/variables";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import type { Manifest } from "./manifest";
 import { reportUnusedMetadata } from "./metadata";
 

@@ -1,11 +1,12 @@
 import { parse } from "node:path";
 import { isDnsLabel, isDnsSubdomain } from "../core/names";
-import type { Finding, Json, JsonObject } from "../flags";
-import type { Problem } from "../flags/finding";
-import { canonicalJson, isObject } from "../flags/json";
+import type { Finding } from "../base/finding";
+import type { Json, JsonObject } from "../base/json";
+import type { Problem } from "../flags/raw-finding";
+import { canonicalJson, isObject } from "../base/json";
 import { flagPartsOf, flawsOf, withOneTemplate } from "../flags/read/flag-documents";
-import { closest, suggest } from "../flags/suggest";
-import { quote } from "../flags/wording";
+import { closest, suggest } from "../base/suggest";
+import { quote } from "../base/wording";
 import { Manifest, type Origin } from "./manifest";
 
 /** flagd's own file format, which is no manifest. */

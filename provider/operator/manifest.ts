@@ -1,7 +1,9 @@
 import { Fields } from "../children/feature-flag-source/fields";
-import type { Finding, JsonObject, SourceDocument } from "../flags";
-import { toFinding, type Presentation, type Problem } from "../flags/finding";
-import { formatPath, parsePath, type Path } from "../flags/json";
+import type { Finding } from "../base/finding";
+import type { JsonObject } from "../base/json";
+import type { SourceDocument } from "../flags";
+import { toFinding, type Presentation, type Problem } from "../flags/raw-finding";
+import { formatPath, parsePath, type Path } from "../base/json";
 
 export interface Origin {
   document: SourceDocument;

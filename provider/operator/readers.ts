@@ -1,5 +1,5 @@
 import { mapFeatureFlagSource, type MappedEntry, type MappedFeatureFlagSource } from "../children/feature-flag-source";
-import { quote } from "../flags/wording";
+import { quote } from "../base/wording";
 import type { Inventory } from "./inventory";
 import { idOf, type Manifest } from "./manifest";
 import { reportUnusedMetadata } from "./metadata";

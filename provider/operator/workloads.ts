@@ -1,8 +1,8 @@
 import { checkDeployment } from "../children/check";
 import { ownLabels } from "../core/metadata";
 import { checkSidecar } from "../children/sidecar";
-import { isError, type Finding } from "../flags";
-import { quote } from "../flags/wording";
+import { isError, type Finding } from "../base/finding";
+import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import type { Daemon } from "./daemon";
 import { convertExposure } from "./exposure";

@@ -11,7 +11,7 @@ import type { CheckedFlagSet } from "../children/flag-set/check";
 import { documentIn } from "../children/flag-set/delivered";
 import type { Earlier } from "../core/child";
 import { peek, type Value, Veiled } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { parseFlagdVersion } from "../flags/flagd-version";
 import { hooksWork } from "./hooks";
 

@@ -3,7 +3,7 @@ import { FEATURE_FLAG_GROUP } from "../children/flag-set/delivered";
 import type { Settings } from "../children/settings";
 import { type Checked, InvalidArguments } from "../core/arguments";
 import { derive, peek, type Value, Veiled } from "../core/values";
-import { isError } from "../flags/finding";
+import { isError } from "../base/finding";
 import { readObject } from "./kubernetes";
 import type { Registrar } from "./registrar";
 

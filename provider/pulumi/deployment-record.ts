@@ -6,7 +6,7 @@ import type { Delivered } from "../children/flag-set/changes";
 import type { Settings } from "../children/settings";
 import { shortHash } from "../core/names";
 import { peek, type Value } from "../core/values";
-import { canonicalJson, type Json } from "../flags/json";
+import { canonicalJson, type Json } from "../base/json";
 import { type LastUpdate, storedOutputs, veiledLike } from "./last-update";
 import { settleOutput } from "./sdk-workarounds";
 import { storedDeployment } from "./stored-children";

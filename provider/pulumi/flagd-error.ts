@@ -1,4 +1,4 @@
-import { type Finding, formatFinding, isError } from "../flags/finding";
+import { type Finding, formatFinding, isError } from "../base/finding";
 import { VerbatimError } from "./sdk-workarounds";
 
 /** Faults in a component's arguments or flags. Pulumi prints it without a stack trace. */

@@ -2,8 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { LiveObject } from "../children/flag-set/managed-fields";
 import type { Earlier, Review } from "../core/child";
 import { reveal } from "../core/values";
-import { type Finding, formatFinding, isError } from "../flags/finding";
-import type { JsonObject } from "../flags/json";
+import { type Finding, formatFinding, isError } from "../base/finding";
+import type { JsonObject } from "../base/json";
 import { type Hooked, settleOutput, withUpdateHook } from "./sdk-workarounds";
 
 /** What the state holds of a resource that is about to be updated, with its secrets revealed. */

@@ -4,7 +4,7 @@ import { versionOf } from "../children/daemon/version";
 import type { CheckedFlagSet } from "../children/flag-set/check";
 import { warnOfInProcessSplits } from "../children/flag-set/in-process";
 import { peek } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { currentRun, isPlugin } from "./sdk-workarounds";
 
 /** A source names a FlagSet only by its object, so each run remembers its FlagSets. */

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Checked, Given } from "../core/arguments";
 import { rewrite, Veiled } from "../core/values";
-import { isError } from "../flags/finding";
+import { isError } from "../base/finding";
 import { FlagdError } from "./flagd-error";
 import { resourcesBehind, settleOutput } from "./sdk-workarounds";
 import { readStackDefaults } from "./stack-defaults";

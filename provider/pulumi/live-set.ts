@@ -14,7 +14,7 @@ import { waitForServed } from "../cluster/wait-for-served";
 import { InvalidArguments } from "../core/arguments";
 import type { Earlier } from "../core/child";
 import { peek, Veiled } from "../core/values";
-import type { Finding } from "../flags/finding";
+import type { Finding } from "../base/finding";
 import { providerSettings, withLiveObject } from "./provider-kubectl";
 import type { Identity, Registered } from "./registrar";
 import { hasEngine } from "./sdk-workarounds";

@@ -4,7 +4,7 @@ import type { ChildObject, Manifest, Placed } from "../core/child";
 import { FIELD_MANAGER, PATCH_FORCE, SKIP_AWAIT, withAnnotations } from "../core/metadata";
 import { isDnsSubdomain } from "../core/names";
 import { derive, peek, type Value, Veiled } from "../core/values";
-import { type Finding, formatFinding } from "../flags/finding";
+import { type Finding, formatFinding } from "../base/finding";
 import { reviewing } from "./hooks";
 import { createResource, type KubernetesMetadata, type KubernetesResource, rendersToFiles } from "./kubernetes";
 import { type Position, registerPatched } from "./patched";

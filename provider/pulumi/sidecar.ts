@@ -6,7 +6,7 @@ import { podVolumes } from "../children/daemon/volumes";
 import { featureFlagRule } from "../children/roles";
 import { checkSidecar, type SidecarArgs, sidecarContainer, type SidecarSettings } from "../children/sidecar";
 import { derive } from "../core/values";
-import { formatFinding } from "../flags/finding";
+import { formatFinding } from "../base/finding";
 import { Inputs, toPulumi } from "./inputs";
 import { inProcessFindings } from "./in-process";
 

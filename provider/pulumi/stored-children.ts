@@ -9,7 +9,7 @@ import type { Settings } from "../children/settings";
 import { selectorLabels } from "../core/metadata";
 import { peek, reveal, type Value, Veiled } from "../core/values";
 import { DEFAULT_FLAGD_VERSION } from "../flags/flagd-version";
-import type { JsonObject } from "../flags/json";
+import type { JsonObject } from "../base/json";
 import { hasEngine, readStackState, settleOutput, type StoredResource } from "./sdk-workarounds";
 
 export async function storedDeployment(

@@ -10,7 +10,7 @@ import type { Untyped } from "../support/run";
 import { everyArgument, excludedArguments, validArguments } from "./arbitrary-arguments";
 import { environmentSeen, sourcesSeen } from "./pod-view";
 import { check, render } from "./support";
-import { isError } from "../../provider/flags";
+import { isError } from "../../provider/base/finding";
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

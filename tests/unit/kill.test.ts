@@ -12,7 +12,7 @@ import { handedBack, takenOver, withKill, withoutKill } from "../../provider/clu
 import { failure } from "../../provider/cluster/kubectl";
 import { type ServedFlags, staleFlags } from "../../provider/cluster/stale-flags";
 import { Veiled } from "../../provider/core/values";
-import { type JsonObject } from "../../provider/flags/json";
+import { type JsonObject } from "../../provider/base/json";
 import { pulumiFlagd } from "./flags/cli";
 import { check } from "./support";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { checkDeployment } from "../../provider/children/check";
 import { renderManifests } from "../../provider/children/render";
 import type { Untyped } from "../support/run";
-import { isError } from "../../provider/flags";
+import { isError } from "../../provider/base/finding";
 
 export const flags = { banner: { value: true } };
 

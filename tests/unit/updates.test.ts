@@ -3,7 +3,7 @@ import { assemble } from "../../provider/children/assemble";
 import { fieldHashesOf, forPreview } from "../../provider/children/dry-run";
 import type { ChildObject } from "../../provider/core/child";
 import { reveal, Veiled } from "../../provider/core/values";
-import type { Finding } from "../../provider/flags";
+import type { Finding } from "../../provider/base/finding";
 import type { Untyped } from "../support/run";
 import { assertRefused, check, render } from "./support";
 

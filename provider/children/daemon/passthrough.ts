@@ -1,7 +1,7 @@
 import { checkDistinct, Cursor, type TextCursor } from "../../core/cursor";
 import { type Value, Veiled } from "../../core/values";
 import { type FlagdVersion, isAtLeast, parseFlagdVersion } from "../../flags/flagd-version";
-import { closest } from "../../flags/suggest";
+import { closest } from "../../base/suggest";
 import type { DaemonArgs, DaemonArguments } from "./arguments";
 import { refuseSecret } from "./text";
 import { hasCredentials } from "./urls";

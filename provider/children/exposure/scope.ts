@@ -4,7 +4,7 @@ import type { ArgumentsOf } from "../../core/child";
 import { Cursor, isEmpty } from "../../core/cursor";
 import { derive, peek, type Settled, type Value, Veiled } from "../../core/values";
 import { parseFlagdVersion } from "../../flags/flagd-version";
-import { chooseFrom } from "../../flags/wording";
+import { chooseFrom } from "../../base/wording";
 import type { DaemonSettings } from "../daemon/arguments";
 import { versionGate, versionOf } from "../daemon/version";
 

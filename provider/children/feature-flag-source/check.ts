@@ -1,6 +1,6 @@
 import { type Checked, invalidArgument } from "../../core/arguments";
 import { peek, type Value, Veiled } from "../../core/values";
-import { type Finding, isError } from "../../flags/finding";
+import { type Finding, isError } from "../../base/finding";
 import { checkDeployment } from "../check";
 import type { Settings } from "../settings";
 import { mapFeatureFlagSource } from "./map";

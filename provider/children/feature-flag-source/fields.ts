@@ -1,5 +1,6 @@
-import { closest, type Finding } from "../../flags";
-import { formatPath, type Json, keyToShow, kindOf, type Path } from "../../flags/json";
+import { closest } from "../../base/suggest";
+import type { Finding } from "../../base/finding";
+import { formatPath, type Json, keyToShow, kindOf, type Path } from "../../base/json";
 import { isRecord } from "../../core/values";
 
 /** kubectl reads YAML 1.1, where these words are booleans. */

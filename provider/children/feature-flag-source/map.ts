@@ -1,5 +1,5 @@
-import type { Finding } from "../../flags";
-import type { Path } from "../../flags/json";
+import type { Finding } from "../../base/finding";
+import type { Path } from "../../base/json";
 import { DEFAULT_PORTS, type PortName } from "../daemon/ports";
 import type { LogFormat } from "../daemon/arguments";
 import { compact, Fields } from "./fields";

@@ -1,5 +1,5 @@
 import type { Revealed, Settled } from "../../core/values";
-import type { Finding } from "../../flags";
+import type { Finding } from "../../base/finding";
 import type { DaemonArgs } from "../daemon/arguments";
 import type { Source } from "../daemon/source-arguments";
 

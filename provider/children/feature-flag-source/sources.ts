@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
-import { formatPath } from "../../flags/json";
-import { suggest } from "../../flags/suggest";
+import { formatPath } from "../../base/json";
+import { suggest } from "../../base/suggest";
 import { compact, type Fields } from "./fields";
 import type { MappedEntry, MappedSource } from "./mapped";
 

@@ -1,7 +1,7 @@
 import { optionOfVariable } from "../daemon/passthrough";
 import { hasCredentials } from "../daemon/urls";
 import { isRecord } from "../../core/values";
-import { setOwn } from "../../flags/json";
+import { setOwn } from "../../base/json";
 import type { Fields } from "./fields";
 import type { MappedArguments, MappedVariable } from "./mapped";
 

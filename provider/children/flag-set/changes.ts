@@ -1,10 +1,10 @@
 /** What an update does to the users of a deployment's sets, or of one FlagSet. */
 import { peek } from "../../core/values";
 import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, type Verdict } from "../../flags/compare";
-import type { Finding } from "../../flags/finding";
-import { groupBy } from "../../flags/group-by";
+import type { Finding } from "../../base/finding";
+import { groupBy } from "../../base/group-by";
 import { identityOf } from "../../flags/model";
-import { quoteAll } from "../../flags/wording";
+import { quoteAll } from "../../base/wording";
 import type { CheckedFlagSet } from "./check";
 import { deliveredFlags, documentFor } from "./delivered";
 import type { SecretFlags } from "./veils";

@@ -8,7 +8,7 @@ import { checkShape } from "../../core/shape";
 import { checkDefaults, type Defaults } from "../../core/stack-defaults";
 import { derive, peek, reveal, type Value, Veiled } from "../../core/values";
 import type { FlagSetInput } from "../../flags/compile";
-import type { Finding } from "../../flags/finding";
+import type { Finding } from "../../base/finding";
 import { DEFAULT_FLAGD_VERSION, parseFlagdVersion } from "../../flags/flagd-version";
 import { type Delivery, FLAG_DATA, type FlagSetArguments, type OwnFlagsArguments } from "./arguments";
 import { type CompiledFlagSet, compileFlagSet } from "./compile";

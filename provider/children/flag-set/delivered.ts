@@ -1,7 +1,7 @@
 /** A set's ConfigMap or FeatureFlag, and reading the flags back out of one. */
 import type { ComparedFlag } from "../../flags/compare/change";
 import { flagsIn } from "../../flags/compare/flags-in";
-import { canonicalJson, isObject, type JsonObject } from "../../flags/json";
+import { canonicalJson, isObject, type JsonObject } from "../../base/json";
 
 export const FEATURE_FLAG_GROUP = "core.openfeature.dev";
 

@@ -1,9 +1,9 @@
 /** Fits a set into a FeatureFlag resource, past Pulumi, the CRD's schema and the operator's webhook. */
 import { aboutFlag, about } from "../../flags/check/entries";
 import { parseVersion } from "../../flags/evaluate/sem-ver";
-import { isEmptyObject, isObject, type Json, type JsonObject, setOwn } from "../../flags/json";
+import { isEmptyObject, isObject, type Json, type JsonObject, setOwn } from "../../base/json";
 import { child, placeOfField, type CheckedFlag, type CheckedSet, type Place, type Report } from "../../flags/model";
-import { quote } from "../../flags/wording";
+import { quote } from "../../base/wording";
 import { PLACEHOLDER_KEY } from "./delivered";
 import { findMixedList, GARBLED_CHARACTERS, withoutNulls } from "./provider-faults";
 

@@ -1,9 +1,9 @@
 /** Kills and hand edits, and the updates that would undo them. */
 import type { ManagedFields } from "../../core/child";
 import { peek, type Value } from "../../core/values";
-import type { Finding } from "../../flags/finding";
-import { isObject, type JsonObject } from "../../flags/json";
-import { quote, quoteAll } from "../../flags/wording";
+import type { Finding } from "../../base/finding";
+import { isObject, type JsonObject } from "../../base/json";
+import { quote, quoteAll } from "../../base/wording";
 import type { Delivery } from "./arguments";
 import type { DeliveredSet } from "./changes";
 import type { CheckedFlagSet } from "./check";

@@ -1,8 +1,8 @@
 /** A provider that evaluates in process hashes users itself, and not every one does so as today's flagd does. */
 import { peek, type Value } from "../../core/values";
-import type { Finding } from "../../flags/finding";
+import type { Finding } from "../../base/finding";
 import { isAtLeast, parseFlagdVersion } from "../../flags/flagd-version";
-import { quoteAll } from "../../flags/wording";
+import { quoteAll } from "../../base/wording";
 import type { CheckedFlagSet } from "./check";
 
 const NEW_HASHING = "0.18.0";

@@ -1,8 +1,8 @@
 /** The record that `pulumi-flagd kill` keeps on a set's object. */
 import type { ManagedFields } from "../../core/child";
 import { shortHash } from "../../core/names";
-import { canonicalJson, isObject, type Json, type JsonObject } from "../../flags/json";
-import { quote } from "../../flags/wording";
+import { canonicalJson, isObject, type Json, type JsonObject } from "../../base/json";
+import { quote } from "../../base/wording";
 import { flagsPath, isPulumi, type LiveObject, ownersOf } from "./managed-fields";
 
 export const KILLS = "pulumi-flagd/kills";

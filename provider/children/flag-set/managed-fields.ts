@@ -1,6 +1,6 @@
 /** Which field manager owns which part of a set's ConfigMap or FeatureFlag. */
 import type { ManagedFields } from "../../core/child";
-import { getOwn, isObject, type Json, type JsonObject } from "../../flags/json";
+import { getOwn, isObject, type Json, type JsonObject } from "../../base/json";
 import { FLAGS_KEY } from "./delivered";
 
 /** A set's object, as the API server has it. */

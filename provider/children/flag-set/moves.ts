@@ -4,9 +4,9 @@
  */
 import type { Earlier, Review } from "../../core/child";
 import { peek, Veiled } from "../../core/values";
-import type { Finding } from "../../flags/finding";
+import type { Finding } from "../../base/finding";
 import { identityOf } from "../../flags/model";
-import { quoteAll } from "../../flags/wording";
+import { quoteAll } from "../../base/wording";
 import type { CheckedFlagSet } from "./check";
 import { deliveredFlags, documentIn } from "./delivered";
 

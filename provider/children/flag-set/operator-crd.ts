@@ -4,8 +4,8 @@
  */
 import type { Earlier } from "../../core/child";
 import { peek, Veiled } from "../../core/values";
-import type { Finding } from "../../flags/finding";
-import { formatPath, getOwn, isObject, type Json, type JsonObject, type Path } from "../../flags/json";
+import type { Finding } from "../../base/finding";
+import { formatPath, getOwn, isObject, type Json, type JsonObject, type Path } from "../../base/json";
 import { formatSize } from "../../flags/limits";
 import type { CheckedFlagSet } from "./check";
 

@@ -1,5 +1,5 @@
 /** What Pulumi's Kubernetes provider crashes on or garbles: how to find it, and how to avoid it. */
-import { isObject, type Json, type JsonObject, unicodeEscape } from "../../flags/json";
+import { isObject, type Json, type JsonObject, unicodeEscape } from "../../base/json";
 import { child, type Place } from "../../flags/model";
 
 /** The provider sends an object as YAML, which refuses these characters, or takes one for a line break. */

@@ -1,8 +1,8 @@
 /** Warns of a key that is in two of a deployment's sets, as two teams may choose one name. */
 import { peek, type Value, Veiled } from "../../core/values";
-import type { Finding } from "../../flags/finding";
+import type { Finding } from "../../base/finding";
 import { identityOf } from "../../flags/model";
-import { quote } from "../../flags/wording";
+import { quote } from "../../base/wording";
 import type { CompiledFlagSet } from "./compile";
 
 interface NamedSet {

@@ -1,4 +1,4 @@
-import { canonicalJson, type Json, type JsonObject } from "../../flags/json";
+import { canonicalJson, type Json, type JsonObject } from "../../base/json";
 import type { CheckedFlag, CheckedSet } from "../../flags/model";
 import { escapeGarbled } from "./provider-faults";
 

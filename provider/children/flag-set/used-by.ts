@@ -1,7 +1,7 @@
 import type { Cursor } from "../../core/cursor";
 import { peek, type Value } from "../../core/values";
 import { checkUsedBy } from "../../flags/app-manifest";
-import { type Presentation, toFinding } from "../../flags/finding";
+import { type Presentation, toFinding } from "../../flags/raw-finding";
 import type { CompiledFlagSet } from "./compile";
 
 /** Holds sets to the applications' manifests. While a set is unknown or faulty, nothing can be said to be missing. */

@@ -2,8 +2,8 @@
 import { isRecord } from "../../core/values";
 import { CODES } from "../../flags/codes";
 import type { FlagSetInput } from "../../flags/compile";
-import type { Problem } from "../../flags/finding";
-import { isObject, type Path } from "../../flags/json";
+import type { Problem } from "../../flags/raw-finding";
+import { isObject, type Path } from "../../base/json";
 import { FLAGD_WORDS } from "../../flags/vocabulary";
 
 /** An argument's name, with a key where only that member of the argument is meant: `["flags", "banner"]`. */

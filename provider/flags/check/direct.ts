@@ -1,12 +1,12 @@
 /** What a FlagSet accepts and flagd, kubectl or the FeatureFlag CRD does not, when they get the text as it is. */
 import { extname } from "node:path";
-import type { Problem } from "../finding";
-import { getOwn, isObject, type Json, type JsonObject, type Path } from "../json";
+import type { Problem } from "../raw-finding";
+import { getOwn, isObject, type Json, type JsonObject, type Path } from "../../base/json";
 import { pathOf } from "../model";
 import type { FlagDocument, Written } from "../read/flag-documents";
 import { resolvePlainScalar } from "../read/yaml-scalar";
 import { FLAG_FIELDS, isCommentKey } from "../vocabulary";
-import { quote, quoteAll } from "../wording";
+import { quote, quoteAll } from "../../base/wording";
 import { checkJson, checkYamlNodes, checkYamlText, type Refuse } from "./go-syntax";
 import { asTimestamp, readInGo } from "./go-yaml";
 import { misfitOfRollout } from "./rollout";

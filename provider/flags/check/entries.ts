@@ -1,8 +1,8 @@
-import { isObject, kindOf, type Json, type JsonObject } from "../json";
+import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { child, type FlagEntry, type Place, type Report } from "../model";
 import type { FlagDocument } from "../read/flag-documents";
 import { isCommentKey } from "../vocabulary";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { checkFlagKeys } from "./fields";
 import { DROPS_ALL } from "./values";
 

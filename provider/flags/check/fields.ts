@@ -1,10 +1,10 @@
 /** Finds the extra keys that were meant as one of flagd's. Others, such as `description` or `owner`, are welcome. */
-import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../json";
+import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
 import { anchored } from "../read/tree";
-import { editsBetween } from "../suggest";
+import { editsBetween } from "../../base/suggest";
 import { isOperator } from "../vocabulary";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { DROPS_ALL } from "./values";
 
 interface Field {

@@ -1,9 +1,9 @@
-import { isEmptyObject, isObject, type Json, type JsonObject, kindOf } from "../json";
+import { isEmptyObject, isObject, type Json, type JsonObject, kindOf } from "../../base/json";
 import { placeOfField, type FlagDefinition, type FlagEntry, type Place, type Report } from "../model";
 import type { FlagDocument } from "../read/flag-documents";
 import { variantSpeltAs } from "../read/yaml-scalar";
 import { withRollout } from "../rollout";
-import { chooseFrom, quote } from "../wording";
+import { chooseFrom, quote } from "../../base/wording";
 import { checkOwnership } from "./ownership";
 import { checkChoice, checkResults } from "./results";
 import { checkReach, checkRollout } from "./rollout";

@@ -4,7 +4,7 @@ import type { SourceDocument } from "../read/documents";
 import type { Written } from "../read/flag-documents";
 import { isMerge, type Node } from "../read/tree";
 import { isRemark } from "../vocabulary";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 
 /** `fault` is the subject of a sentence. */
 export type Refuse = (offset: number, fault: string, mend: string) => void;

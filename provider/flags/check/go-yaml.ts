@@ -1,5 +1,5 @@
 /** How the Go parsers read an unquoted scalar: gopkg.in/yaml.v3 in flagd, and v2, which is YAML 1.1, in kubectl. */
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 import type { Written } from "../read/flag-documents";
 import { resolvePlainScalar } from "../read/yaml-scalar";
 

@@ -1,11 +1,11 @@
 /** Checks that each operand is something that its operator can work on. */
 import { VERSION_OPERATORS, parseVersion } from "../evaluate/sem-ver";
 import { looselyEqual, parseGoFloat } from "../evaluate/values";
-import { isObject, type Json } from "../json";
+import { isObject, type Json } from "../../base/json";
 import { child, type Place, type Report } from "../model";
-import { editsBetween } from "../suggest";
+import { editsBetween } from "../../base/suggest";
 import { isOperator, type Operator } from "../vocabulary";
-import { chooseFrom, quote, quoteAll } from "../wording";
+import { chooseFrom, quote, quoteAll } from "../../base/wording";
 import { bare } from "./fields";
 import { checkCondition, describe, typeOf, type Outcome, type Walker } from "./outcomes";
 

@@ -1,7 +1,7 @@
 import { isTruthy, trimSpace } from "../evaluate/values";
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 import type { Place, Report } from "../model";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 
 /** One thing that a rule may evaluate to: a literal, or some value of a type. */
 export interface Outcome {

@@ -1,8 +1,8 @@
 /** A flag's `owner` and `expires`. Neither is delivered, and neither can fail a check. */
-import { kindOf } from "../json";
+import { kindOf } from "../../base/json";
 import { child, type FlagEntry, type Report } from "../model";
 import { parseMoment } from "../moment";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

@@ -1,7 +1,7 @@
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from "../json";
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from "../../base/json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { child, type Place, type Report } from "../model";
-import { chooseFrom, quote } from "../wording";
+import { chooseFrom, quote } from "../../base/wording";
 
 /** An evaluator with its own `$ref`s inlined, and what each use of it adds. */
 interface Expansion {

@@ -1,7 +1,7 @@
 import { variantNameOf } from "../evaluate/values";
-import type { JsonObject } from "../json";
+import type { JsonObject } from "../../base/json";
 import type { Place, Report } from "../model";
-import { chooseFrom, quote } from "../wording";
+import { chooseFrom, quote } from "../../base/wording";
 import { variantSpeltAs } from "../read/yaml-scalar";
 import { mayGive } from "./joined";
 import { describe, hasFixedText, type Outcome } from "./outcomes";

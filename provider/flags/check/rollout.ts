@@ -1,12 +1,12 @@
 /** Reads and checks a flag's `rollout`. */
 import { isPercentage } from "../builders/split";
 import { variantNameOf } from "../evaluate/values";
-import { isObject, type Json, type JsonObject } from "../json";
+import { isObject, type Json, type JsonObject } from "../../base/json";
 import { child, type FlagDefinition, type FlagEntry, type Place, placeOfField, type Report } from "../model";
 import { parseMoment, whyNoMoment } from "../moment";
 import { variantSpeltAs } from "../read/yaml-scalar";
 import type { Rollout, Step } from "../rollout";
-import { chooseFrom, quote } from "../wording";
+import { chooseFrom, quote } from "../../base/wording";
 import { checkAttribute } from "./operands";
 import { type Outcome, typeOf } from "./outcomes";
 

@@ -1,8 +1,8 @@
-import { getOwn, isObject, type Json, type JsonObject } from "../json";
+import { getOwn, isObject, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
-import { closest } from "../suggest";
+import { closest } from "../../base/suggest";
 import { OPERATORS, isOperator, type Operator } from "../vocabulary";
-import { quote, quoteAll } from "../wording";
+import { quote, quoteAll } from "../../base/wording";
 import { bare } from "./fields";
 import { joinedOutcomes } from "./joined";
 import { checkOperands } from "./operands";

@@ -3,7 +3,7 @@ import type { Report } from "../model";
 import type { Written } from "../read/flag-documents";
 import type { Node } from "../read/tree";
 import { resolvePlainScalar } from "../read/yaml-scalar";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { readInGo } from "./go-yaml";
 import { unquotedSearch } from "./unquoted";
 

@@ -1,4 +1,4 @@
-import { isObject, kindOf, type Json } from "../json";
+import { isObject, kindOf, type Json } from "../../base/json";
 import {
   type CheckedFlag,
   type CheckedSet,
@@ -11,7 +11,7 @@ import {
 } from "../model";
 import { OVERRIDES, applyOverrides } from "../overrides";
 import type { FlagDocument } from "../read/flag-documents";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { about, aboutFlag, listEntries } from "./entries";
 import { checkDocumentKeys, looksLikeFlag } from "./fields";
 import { checkFlag } from "./flag";

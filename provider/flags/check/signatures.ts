@@ -1,7 +1,7 @@
-import { isObject, kindOf, type Json } from "../json";
+import { isObject, kindOf, type Json } from "../../base/json";
 import type { Place } from "../model";
 import type { Operator } from "../vocabulary";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import type { Outcome, Walker } from "./outcomes";
 
 interface Signature {

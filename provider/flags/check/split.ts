@@ -1,6 +1,6 @@
-import { isObject, type Json } from "../json";
+import { isObject, type Json } from "../../base/json";
 import { child, type Place } from "../model";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { describe, literal, mayBeFalsy, typeOf, type Outcome, type Walker } from "./outcomes";
 
 export const MAX_TOTAL_WEIGHT = 2 ** 31 - 1;

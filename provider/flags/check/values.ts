@@ -1,7 +1,7 @@
 /** Checks of a flag's variants, and of metadata. */
-import { isObject, kindOf, type Json, type JsonObject } from "../json";
+import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 
 export const DROPS_ALL = "so flagd would drop every flag of the document while its pod stays Ready";
 

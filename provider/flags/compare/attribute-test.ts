@@ -3,7 +3,7 @@ import { CLOCK } from "../calls";
 import { EAGER_OPERATORS } from "../evaluate/operators";
 import { parseVersion } from "../evaluate/sem-ver";
 import { comparable, isTruthy, toNumber, variantNameOf } from "../evaluate/values";
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 
 export const TARGETING_KEY = "targetingKey";
 

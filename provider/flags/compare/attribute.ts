@@ -1,6 +1,6 @@
 import { lookUp } from "../evaluate/operators";
 import { RuleError } from "../evaluate/values";
-import type { Json, JsonObject } from "../json";
+import type { Json, JsonObject } from "../../base/json";
 import type { AttributeTest } from "./attribute-test";
 import type { Variable } from "./diagram";
 import { witnessesOf, type Witness, type WitnessOptions } from "./witnesses";

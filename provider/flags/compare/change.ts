@@ -1,5 +1,5 @@
 /** What a comparison takes and gives. `FlagChange` is the JSON of `pulumi-flagd diff`, so its names are public. */
-import type { Json, JsonObject } from "../json";
+import type { Json, JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
 
 export interface ComparedFlag {

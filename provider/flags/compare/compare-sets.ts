@@ -1,6 +1,6 @@
 import { hasSplit, nameIn, readsClock, someCall } from "../calls";
-import { groupBy } from "../group-by";
-import { canonicalJson, isSameJson, kindOf, type JsonObject } from "../json";
+import { groupBy } from "../../base/group-by";
+import { canonicalJson, isSameJson, kindOf, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
 import { stepsIn } from "../rollout";
 import { FLAG_FIELDS } from "../vocabulary";

@@ -1,5 +1,6 @@
-import { toFinding, type Finding, type Problem } from "../finding";
-import { isObject, kindOf, type Json, type JsonObject } from "../json";
+import { toFinding, type Problem } from "../raw-finding";
+import type { Finding } from "../../base/finding";
+import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { textOf, type DocumentInput } from "../read/text";
 import { ReadError } from "../read/tree";
 

@@ -1,7 +1,7 @@
 import type * as Evaluation from "../evaluate";
 import type * as Engine from "../evaluate/engine";
 import type { Run } from "../evaluate/iteration";
-import type { Json, JsonObject } from "../json";
+import type { Json, JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
 import { hashingOf, type Hashing } from "./hash-line";
 

@@ -1,6 +1,6 @@
 /** Finds contexts that lie in a region, and users among them who stand at the right places in its splits. */
 import { CLOCK } from "../calls";
-import { getOwn, isObject, setOwn, type Json, type JsonObject } from "../json";
+import { getOwn, isObject, setOwn, type Json, type JsonObject } from "../../base/json";
 import { Attribute } from "./attribute";
 import { TARGETING_KEY } from "./attribute-test";
 import { childAt, firstPath, type Diagram, type Leaf } from "./diagram";

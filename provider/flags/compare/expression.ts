@@ -3,7 +3,7 @@ import { CLOCK, hasSplit, nameIn, operatorOf, someCall } from "../calls";
 import type { Run } from "../evaluate/iteration";
 import { EAGER_OPERATORS } from "../evaluate/operators";
 import { RuleError } from "../evaluate/values";
-import { isObject, type Json, type JsonObject } from "../json";
+import { isObject, type Json, type JsonObject } from "../../base/json";
 import {
   missingTest,
   recogniseTest,

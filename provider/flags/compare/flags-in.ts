@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json";
+import { isObject, type JsonObject } from "../../base/json";
 import { type FlagDefinition, flagSetIdIn } from "../model";
 import type { ComparedFlag } from "./change";
 

@@ -1,5 +1,5 @@
 /** Changes as a preview prints them, and as a pull request's comment. */
-import { groupBy } from "../group-by";
+import { groupBy } from "../../base/group-by";
 import type { Verdict } from "./change";
 import { describeChange, describeKind, type Style } from "./sentences";
 import { showCount, showName } from "./show";

@@ -2,7 +2,7 @@
 import MurmurHash3 from "imurmurhash";
 import { encodeCbor } from "../evaluate/cbor";
 import { isAtLeast, parseFlagdVersion } from "../flagd-version";
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 import type { Variable } from "./diagram";
 
 export const PLACES = 2 ** 32;

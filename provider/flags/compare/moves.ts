@@ -1,7 +1,7 @@
 /** Finds who gets another answer from one flag. */
 import { CLOCK } from "../calls";
-import { groupBy } from "../group-by";
-import type { JsonObject } from "../json";
+import { groupBy } from "../../base/group-by";
+import type { JsonObject } from "../../base/json";
 import { TARGETING_KEY } from "./attribute-test";
 import { Undecided, unlessUndecided } from "./budget";
 import type { Move, Reshuffle } from "./change";

@@ -1,6 +1,6 @@
 import { nameIn, operatorOf, someCall } from "../calls";
 import type { Run } from "../evaluate/iteration";
-import { isObject, type Json, type JsonObject } from "../json";
+import { isObject, type Json, type JsonObject } from "../../base/json";
 import { FAILURE, attempt, type Result } from "./attribute";
 import type { Variable } from "./diagram";
 import { attributeOf } from "./expression";

@@ -1,5 +1,5 @@
 import { variantNameOf } from "../evaluate/values";
-import { getOwn, isSameJson } from "../json";
+import { getOwn, isSameJson } from "../../base/json";
 import type { FlagDefinition } from "../model";
 import { FAILURE, attempt } from "./attribute";
 import type { Outcome } from "./evaluator";

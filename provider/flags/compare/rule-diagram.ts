@@ -3,7 +3,7 @@ import { hasSplit, readsClock } from "../calls";
 import { MAX_TOTAL_WEIGHT } from "../check/split";
 import { EAGER_OPERATORS } from "../evaluate/operators";
 import { isTruthy, toText, trimSpace } from "../evaluate/values";
-import { canonicalJson, type Json } from "../json";
+import { canonicalJson, type Json } from "../../base/json";
 import { FAILURE, attempt, type Attribute, type Result } from "./attribute";
 import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
 import type { Diagram, Diagrams } from "./diagram";

@@ -1,6 +1,6 @@
 /** A change in words. Text and Markdown share them, and differ in how they set off what users wrote. */
-import { groupBy } from "../group-by";
-import { isSameJson } from "../json";
+import { groupBy } from "../../base/group-by";
+import { isSameJson } from "../../base/json";
 import { ALWAYS, type BreakingReason, type ContextCount, type FlagChange, type Move, type Schedule } from "./change";
 import { showCount, showDifference, showName, showValue } from "./show";
 

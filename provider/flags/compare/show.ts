@@ -1,5 +1,5 @@
 /** Users' text on one line, with nothing in it that a terminal would act on. */
-import { unicodeEscape, type Json } from "../json";
+import { unicodeEscape, type Json } from "../../base/json";
 
 const VALUE_LIMIT = 80;
 

@@ -1,6 +1,6 @@
 import { CLOCK } from "../calls";
 import type { Run } from "../evaluate/iteration";
-import { canonicalJson, type Json } from "../json";
+import { canonicalJson, type Json } from "../../base/json";
 import { Attribute } from "./attribute";
 import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
 import { Undecided } from "./budget";

@@ -1,5 +1,5 @@
 /** One diagram for a flag's change: from each context to what it gets before and after. */
-import { isEmptyObject, type Json, type JsonObject } from "../json";
+import { isEmptyObject, type Json, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
 import { Diagrams, nodesAt, type Diagram } from "./diagram";
 import type { Evaluator } from "./evaluator";

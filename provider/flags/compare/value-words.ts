@@ -1,6 +1,6 @@
 /** Says which values an attribute has: `age is at least 18 and is less than 21`. */
 import { CLOCK } from "../calls";
-import { canonicalJson, type Json } from "../json";
+import { canonicalJson, type Json } from "../../base/json";
 import { FAILURE, Attribute, type ValueClass } from "./attribute";
 import { Undecided, type Budget } from "./budget";
 import type { OpaqueCondition } from "./opaque-condition";

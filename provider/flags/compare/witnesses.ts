@@ -5,7 +5,7 @@
 import { CLOCK } from "../calls";
 import { parseVersion } from "../evaluate/sem-ver";
 import { comparable, parseGoFloat } from "../evaluate/values";
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
 import type { Budget } from "./budget";
 

@@ -1,5 +1,5 @@
 /** Deterministic CBOR (RFC 8949, section 4.2.1) of JSON values, as flagd hashes it: whole numbers are integers. */
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 
 const [UNSIGNED, NEGATIVE, TEXT, ARRAY, MAP] = [0x00, 0x20, 0x60, 0x80, 0xa0];
 

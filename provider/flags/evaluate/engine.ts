@@ -1,5 +1,5 @@
 import type * as JsonLogic from "json-logic-engine" with { "resolution-mode": "import" };
-import type { Json, JsonObject } from "../json";
+import type { Json, JsonObject } from "../../base/json";
 import { isOperator } from "../vocabulary";
 import { fractional } from "./fractional";
 import { Bound, ITERATING_OPERATORS, type Run } from "./iteration";

@@ -1,8 +1,8 @@
 import MurmurHash3 from "imurmurhash";
 import { MAX_TOTAL_WEIGHT } from "../check/split";
 import { isAtLeast, parseFlagdVersion } from "../flagd-version";
-import { isObject, type Json, type JsonObject } from "../json";
-import { quote } from "../wording";
+import { isObject, type Json, type JsonObject } from "../../base/json";
+import { quote } from "../../base/wording";
 import { encodeCbor } from "./cbor";
 
 /** A split was reached whose side cannot be known for the flagd version. */

@@ -1,7 +1,7 @@
 import { isAtLeast, parseFlagdVersion } from "../flagd-version";
-import { getOwn, isEmptyObject, type Json, type JsonObject } from "../json";
+import { getOwn, isEmptyObject, type Json, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { createRunner } from "./engine";
 import { RuleError, variantNameOf } from "./values";
 

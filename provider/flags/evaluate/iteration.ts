@@ -1,5 +1,5 @@
 /** The operators that evaluate a rule for each item of a list, as flagd's Go library does. */
-import { isObject, type Json, type JsonObject } from "../json";
+import { isObject, type Json, type JsonObject } from "../../base/json";
 import { lookUp } from "./operators";
 import { fail, isTruthy, toList, toNumber, toText } from "./values";
 

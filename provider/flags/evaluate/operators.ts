@@ -2,7 +2,7 @@
  * The operators whose operands are evaluated first, with the answers of flagd's Go library. It departs from JsonLogic's
  * JavaScript libraries at many edges (`null == 0`, `"abc" + 1`, `cat` trims), and a missing attribute lands on them.
  */
-import { getOwn, isObject, type Json } from "../json";
+import { getOwn, isObject, type Json } from "../../base/json";
 import type { Operator } from "../vocabulary";
 import { semVer } from "./sem-ver";
 import {

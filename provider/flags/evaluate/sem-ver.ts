@@ -1,5 +1,5 @@
 /** flagd's `sem_ver`, which follows Go's x/mod/semver: "1" and "1.2" are versions, and there are no ranges. */
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 
 export interface Version {
   /** Major, minor and patch, as digits: they may be of any length. */

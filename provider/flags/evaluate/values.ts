@@ -1,5 +1,5 @@
 /** How flagd's Go code converts values. It differs from JavaScript in ways that change answers. */
-import { unicodeEscape, isObject, type Json } from "../json";
+import { unicodeEscape, isObject, type Json } from "../../base/json";
 
 /** Where the Go library panics; flagd then answers PARSE_ERROR. */
 export class RuleError extends Error {}

@@ -1,8 +1,9 @@
-import { toFinding, type Finding, type Problem } from "../finding";
-import type { Json, Path } from "../json";
+import { toFinding, type Problem } from "../raw-finding";
+import type { Finding } from "../../base/finding";
+import type { Json, Path } from "../../base/json";
 import { parseJson } from "./parse-json";
 import type * as YamlParser from "./parse-yaml";
-import { explainSyntaxError, findFlaws, mayHoldSlip } from "./slips";
+import { explainSyntaxError, findFlaws, mayHoldSlip } from "./typos";
 import { lineFinder, textOf, type DocumentInput } from "./text";
 import { ReadError, nodeAt, type Node, type Parsed } from "./tree";
 

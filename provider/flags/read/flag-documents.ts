@@ -1,7 +1,7 @@
-import type { Problem } from "../finding";
-import { getOwn, isObject, valueAt, type Json, type JsonObject, type Path } from "../json";
-import { otherToolOf } from "../other-tools";
-import { quote } from "../wording";
+import type { Problem } from "../raw-finding";
+import { getOwn, isObject, valueAt, type Json, type JsonObject, type Path } from "../../base/json";
+import { otherToolOf } from "./other-tools";
+import { quote } from "../../base/wording";
 import { readSource, type DocumentInput, type SourceDocument } from "./documents";
 import { nodeAt } from "./tree";
 

@@ -1,5 +1,5 @@
 import type * as Jsonc from "jsonc-parser";
-import { setOwn, type Json, type JsonObject } from "../json";
+import { setOwn, type Json, type JsonObject } from "../../base/json";
 import { MAX_DEPTH } from "../limits";
 import { ReadError, tooDeep, type Node, type Parsed } from "./tree";
 

@@ -1,6 +1,6 @@
 /** js-yaml builds the values. Its listener, which is called around each node, adds how they were written. */
 import { FAILSAFE_SCHEMA, Type, YAMLException, loadAll, type State } from "js-yaml";
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { ReadError, anchored, isMerge, tooDeep, type Node, type Parsed } from "./tree";
 import { resolvePlainScalar } from "./yaml-scalar";

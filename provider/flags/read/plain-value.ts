@@ -1,5 +1,5 @@
-import type { Problem } from "../finding";
-import { setOwn, type Json, type JsonObject, type Path } from "../json";
+import type { Problem } from "../raw-finding";
+import { setOwn, type Json, type JsonObject, type Path } from "../../base/json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { ReadError, tooDeep } from "./tree";
 

@@ -1,5 +1,5 @@
 import type { Code } from "../codes";
-import type { Json, Path } from "../json";
+import type { Json, Path } from "../../base/json";
 import { MAX_DEPTH } from "../limits";
 
 /** A value as it was written. Both parsers give a tree of these. */

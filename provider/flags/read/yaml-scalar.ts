@@ -1,4 +1,4 @@
-import type { Json } from "../json";
+import type { Json } from "../../base/json";
 
 const WORDS = new Map<string, boolean | number | null>([
   ...["", "~", "null", "Null", "NULL"].map((word) => [word, null] as const),

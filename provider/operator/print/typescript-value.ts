@@ -1,5 +1,5 @@
 /** Data as TypeScript expressions. */
-import { unicodeEscape } from "../../flags/json";
+import { unicodeEscape } from "../../base/json";
 import { entriesOf, isLeaf, type Leaf, Reference, SecretSetting, TextBlock } from "../program";
 
 /** The longest list or object that stays on one line. */

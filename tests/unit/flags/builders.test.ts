@@ -1,7 +1,7 @@
 import { output } from "@pulumi/pulumi";
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import type { JsonObject } from "../../../provider/flags";
+import type { JsonObject } from "../../../provider/base/json";
 import { booleanFlag, rollout, split, variantFlag, when, type Flag, type Rule } from "../../../provider/flags/builders";
 import { createEvaluator } from "../../../provider/flags/evaluate";
 import { deliver } from "./support";

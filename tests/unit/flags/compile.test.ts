@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { compileFlagSet } from "../../../provider/children/flag-set/compile";
-import { formatFinding } from "../../../provider/flags";
+import { formatFinding } from "../../../provider/base/finding";
 import cases from "./cases.json";
 import { deliver, documentOf, halves, isPro, onOff, onlyFinding, verdicts } from "./support";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Json, JsonObject } from "../../../provider/flags";
+import type { Json, JsonObject } from "../../../provider/base/json";
 import { createEvaluator } from "../../../provider/flags/evaluate";
 import { onOff } from "./support";
 

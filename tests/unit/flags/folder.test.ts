@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import type { JsonObject } from "../../../provider/flags";
-import type { Problem } from "../../../provider/flags/finding";
-import { readFolderSet } from "../../../provider/flags/folder";
-import { listFlagFiles } from "../../../provider/flags/list-files";
+import type { JsonObject } from "../../../provider/base/json";
+import type { Problem } from "../../../provider/flags/raw-finding";
+import { readFolderSet } from "../../../provider/flags/read/folder";
+import { listFlagFiles } from "../../../provider/flags/read/list-files";
 
 const FLAG = "{ state: ENABLED, variants: { a: 1 }, defaultVariant: a }";
 

@@ -1,6 +1,6 @@
 /** Random rules, contexts and documents, for the property tests and the comparison with flagd's Go core. */
 import fc from "fast-check";
-import type { Json, JsonObject } from "../../../provider/flags";
+import type { Json, JsonObject } from "../../../provider/base/json";
 import { OPERATORS } from "../../../provider/flags/vocabulary";
 
 const NAMES = ["plan", "age", "tags", "version", "user", "名前", "targetingKey", "constructor"];

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { compileFlagSet } from "../../../provider/children/flag-set/compile";
-import type { JsonObject } from "../../../provider/flags";
+import type { JsonObject } from "../../../provider/base/json";
 import { booleanFlag, rollout } from "../../../provider/flags/builders";
 import { createEvaluator } from "../../../provider/flags/evaluate";
 import { stepsIn } from "../../../provider/flags/rollout";

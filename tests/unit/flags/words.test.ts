@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { closest, isAtLeast, parseFlagdVersion } from "../../../provider/flags";
+import { closest } from "../../../provider/base/suggest";
+import { isAtLeast, parseFlagdVersion } from "../../../provider/flags";
 
 describe("suggestions", () => {
   it("forgive case, a slip and a swap, but not another word", () => {

@@ -1,6 +1,6 @@
 /** Holds all that a comparison claims to the answers of an evaluator. */
 import assert from "node:assert/strict";
-import type { JsonObject } from "../../../../provider/flags";
+import type { JsonObject } from "../../../../provider/base/json";
 import { judgeSets, type Move, type Time } from "../../../../provider/flags/compare";
 import type { Answer } from "../../../../provider/flags/evaluate";
 import type { FlagDefinition } from "../../../../provider/flags/model";

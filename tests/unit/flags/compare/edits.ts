@@ -1,6 +1,6 @@
 /** Random flags, edits of them as people make them, and contexts around every constant that the rules use. */
 import fc from "fast-check";
-import type { Json, JsonObject } from "../../../../provider/flags";
+import type { Json, JsonObject } from "../../../../provider/base/json";
 import type { FlagDefinition } from "../../../../provider/flags/model";
 
 const read = (name: string) => ({ var: name });

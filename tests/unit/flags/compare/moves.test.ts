@@ -1,6 +1,6 @@
 import MurmurHash3 from "imurmurhash";
 import assert from "node:assert/strict";
-import type { Json } from "../../../../provider/flags";
+import type { Json } from "../../../../provider/base/json";
 import { booleanFlag, rollout as buildRollout, when } from "../../../../provider/flags/builders";
 import type { FlagDefinition } from "../../../../provider/flags/model";
 import { compare, flag, is, judge, onIf, read, rollout } from "./support";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import type { Json } from "../../../../provider/flags";
+import type { Json } from "../../../../provider/base/json";
 import { judgeSets, mayAffectUsers } from "../../../../provider/flags/compare";
 import { createEvaluator } from "../../../../provider/flags/evaluate";
 import { sensibleRule, wildRule } from "../generators";

@@ -1,6 +1,6 @@
 /** Reads a move's `when` as a person would, with none of the product's code, to check that the words are true. */
 import assert from "node:assert/strict";
-import type { JsonObject } from "../../../../provider/flags";
+import type { JsonObject } from "../../../../provider/base/json";
 
 type Holds = (context: JsonObject, seconds: number) => boolean;
 type Value = string | number | boolean | string[] | undefined;

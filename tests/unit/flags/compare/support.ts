@@ -1,4 +1,5 @@
-import { DEFAULT_FLAGD_VERSION, type Json, type JsonObject } from "../../../../provider/flags";
+import { DEFAULT_FLAGD_VERSION } from "../../../../provider/flags";
+import type { Json, JsonObject } from "../../../../provider/base/json";
 import { formatText, judgeSets, type Time } from "../../../../provider/flags/compare";
 import type { FlagDefinition } from "../../../../provider/flags/model";
 

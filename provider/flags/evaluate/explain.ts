@@ -1,12 +1,12 @@
 /** Why a context gets its answer, in a few sentences. */
 import { CLOCK, nameIn, operatorOf, someCall } from "../calls";
 import { formatMoment, showValue } from "../compare/show";
-import { type Answer, dataFor } from "../evaluate";
-import { createRunner } from "../evaluate/engine";
-import { placeInSplit } from "../evaluate/fractional";
-import type { Run } from "../evaluate/iteration";
-import { isTruthy, RuleError } from "../evaluate/values";
-import { isEmptyObject, isObject, type Json, type JsonObject } from "../json";
+import { type Answer, dataFor } from ".";
+import { createRunner } from "./engine";
+import { placeInSplit } from "./fractional";
+import type { Run } from "./iteration";
+import { isTruthy, RuleError } from "./values";
+import { isEmptyObject, isObject, type Json, type JsonObject } from "../../base/json";
 import type { CheckedFlag, CheckedSet } from "../model";
 import { attributeWords, conditionWords } from "./condition-words";
 

@@ -1,7 +1,7 @@
 /** A condition as a person would say it. */
 import { CLOCK, nameIn, operatorOf } from "../calls";
 import { formatMoment, showName, showValue } from "../compare/show";
-import { getOwn, type Json, type JsonObject } from "../json";
+import { getOwn, type Json, type JsonObject } from "../../base/json";
 
 const BETWEEN: Record<string, string> = {
   ...{ "==": "is", "===": "is", "!=": "is not", "!==": "is not", in: "is in" },

@@ -1,12 +1,12 @@
 /** Reads files and folders as one set of flags. */
-import { isMeantAsFlags } from "./check/fields";
-import { levelOf, type Problem } from "./finding";
-import { formatPath, getOwn, isObject, kindOf, setOwn, type Json, type JsonObject, type Path } from "./json";
+import { isMeantAsFlags } from "../check/fields";
+import { levelOf, type Problem } from "../raw-finding";
+import { formatPath, getOwn, isObject, kindOf, setOwn, type Json, type JsonObject, type Path } from "../../base/json";
 import { listFlagFiles } from "./list-files";
-import type { DocumentInput } from "./read/documents";
-import { readFlagDocuments, type FlagDocument, type FlagDocuments } from "./read/flag-documents";
-import { isCommentKey } from "./vocabulary";
-import { quote } from "./wording";
+import type { DocumentInput } from "./documents";
+import { readFlagDocuments, type FlagDocument, type FlagDocuments } from "./flag-documents";
+import { isCommentKey } from "../vocabulary";
+import { quote } from "../../base/wording";
 
 /**
  * The flags, `$evaluators`, `metadata` and `tests` of files and folders, together. An empty folder is an empty set.

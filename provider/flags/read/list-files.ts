@@ -1,9 +1,9 @@
 /** Finds the JSON and YAML files in folders. */
 import { type BigIntStats, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Problem } from "./finding";
-import { MAX_INPUT_BYTES } from "./limits";
-import type { DocumentInput } from "./read/documents";
+import type { Problem } from "../raw-finding";
+import { MAX_INPUT_BYTES } from "../limits";
+import type { DocumentInput } from "./documents";
 
 export function isPath(input: DocumentInput): input is { file: string } {
   return !("bytes" in input || "text" in input);

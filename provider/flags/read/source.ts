@@ -1,10 +1,10 @@
-import { levelOf, type Problem } from "./finding";
+import { levelOf, type Problem } from "../raw-finding";
 import { readFolderSet } from "./folder";
-import { isObject, type JsonObject } from "./json";
+import { isObject, type JsonObject } from "../../base/json";
 import { isFolder } from "./list-files";
-import { readFlagDocuments, type FlagDocument } from "./read/flag-documents";
-import { toJson } from "./read/plain-value";
-import { quote, quoteAll } from "./wording";
+import { readFlagDocuments, type FlagDocument } from "./flag-documents";
+import { toJson } from "./plain-value";
+import { quote, quoteAll } from "../../base/wording";
 
 /** Where a set's flags come from: exactly one of `flags`, `document`, `file` and `files`. */
 export interface FlagSource {

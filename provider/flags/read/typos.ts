@@ -1,8 +1,8 @@
 /** The slips that people make in a file, in their own words. No message quotes the text, which may hold a credential. */
-import type { Problem } from "../finding";
-import { keyToShow, type Path } from "../json";
+import type { Problem } from "../raw-finding";
+import { keyToShow, type Path } from "../../base/json";
 import { isRemark } from "../vocabulary";
-import { quote } from "../wording";
+import { quote } from "../../base/wording";
 import { ReadError, isMerge, type Node } from "./tree";
 
 /** Helm's own objects. Other braces in a string that parses, such as "Hello {{name}}", are the user's text. */

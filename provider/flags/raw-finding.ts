@@ -1,21 +1,6 @@
+import type { Finding } from "../base/finding";
 import { CODES, type Code, type Level } from "./codes";
-import { formatPath, type Path } from "./json";
-
-export interface Finding {
-  severity: "error" | "warning";
-  /** Stable, and listed in docs/findings.md. */
-  code: string;
-  /** Names the flag, what would happen in production, and the mend. */
-  message: string;
-  /** Where in the document or the arguments; empty for the whole of it. */
-  path: string;
-  file?: string;
-  line?: number;
-}
-
-export function isError(finding: Finding): boolean {
-  return finding.severity === "error";
-}
+import { formatPath, type Path } from "../base/json";
 
 /** A finding before it is known whether errors are downgraded. */
 export interface Problem {
@@ -48,11 +33,4 @@ export function toFinding(problem: Problem, { validation }: Presentation = {}): 
     ...(file === undefined ? {} : { file }),
     ...(line === undefined ? {} : { line }),
   };
-}
-
-/** One line: `flags.yaml:12: flags.f.state: The message. [code]`. */
-export function formatFinding({ file, line, path, message, code }: Finding): string {
-  const lineAlone = line === undefined ? undefined : `line ${line}`;
-  const place = file === undefined ? lineAlone : line === undefined ? file : `${file}:${line}`;
-  return `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
 }

@@ -1,6 +1,6 @@
 /** Files that lie beside flags in a repository, so that a glob such as `check deploy/*` takes them in. */
 import { basename } from "node:path";
-import { isObject, type Json } from "./json";
+import { isObject, type Json } from "../../base/json";
 
 const KUSTOMIZE_FIELDS =
   /^(?:resources|bases|components|patches\w*|\w+Generator|generators|transformers|replacements|helmCharts|nameReference|varReference)$/;

@@ -1,0 +1,22 @@
+export interface Finding {
+  severity: "error" | "warning";
+  /** Stable, and listed in docs/findings.md. */
+  code: string;
+  /** Names the flag, what would happen in production, and the mend. */
+  message: string;
+  /** Where in the document or the arguments; empty for the whole of it. */
+  path: string;
+  file?: string;
+  line?: number;
+}
+
+export function isError(finding: Finding): boolean {
+  return finding.severity === "error";
+}
+
+/** One line: `flags.yaml:12: flags.f.state: The message. [code]`. */
+export function formatFinding({ file, line, path, message, code }: Finding): string {
+  const lineAlone = line === undefined ? undefined : `line ${line}`;
+  const place = file === undefined ? lineAlone : line === undefined ? file : `${file}:${line}`;
+  return `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
+}
