@@ -2,14 +2,11 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-// Imports run one way: each folder of provider/ may not import those listed for it.
+// Imports run one way: a folder of provider/ may import only those before it.
+const floors = ["base", "flags", "core", "flag-set", "daemon", "children", "cluster", "pulumi", "operator", "cli"];
 const forbiddenImports = {
-  flags: ["core", "children", "pulumi", "operator", "cluster", "cli"],
-  core: ["children", "pulumi", "operator", "cluster", "cli"],
-  children: ["pulumi", "operator", "cluster", "cli"],
-  pulumi: ["operator", "cli"],
+  ...Object.fromEntries(floors.slice(0, -1).map((folder, index) => [folder, floors.slice(index + 1)])),
   operator: ["pulumi", "cluster", "cli"],
-  cluster: ["pulumi", "operator", "cli"],
 };
 
 const layers = Object.entries(forbiddenImports).map(([folder, forbidden]) => ({
@@ -22,7 +19,13 @@ const layers = Object.entries(forbiddenImports).map(([folder, forbidden]) => ({
           { regex: `^(\\.\\./)+(${forbidden.join("|")})(/|$)`, message: "Imports run one way: docs/architecture.md." },
           ...(folder === "pulumi"
             ? []
-            : [{ group: ["@pulumi/*"], allowTypeImports: folder !== "flags", message: "Only pulumi/ loads Pulumi." }]),
+            : [
+                {
+                  group: ["@pulumi/*"],
+                  allowTypeImports: !["base", "flags"].includes(folder),
+                  message: "Only pulumi/ loads Pulumi.",
+                },
+              ]),
         ],
       },
     ],

@@ -1,5 +1,5 @@
 export type * from "./children/arguments";
-export type { SidecarArgs } from "./children/sidecar";
+export type { SidecarArgs } from "./daemon/sidecar";
 export type { Finding } from "./base/finding";
 export * from "./flags/builders";
 export { FeatureFlagCrd } from "./pulumi/feature-flag-crd";

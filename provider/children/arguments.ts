@@ -2,12 +2,12 @@
 import type { Input } from "@pulumi/pulumi";
 import type { CommonArgs } from "../core/child";
 import type { AutoscalingArgs } from "./autoscaler";
-import type { DaemonArgs } from "./daemon/arguments";
-import type { SourceArgs } from "./daemon/source-arguments";
+import type { DaemonArgs } from "../daemon/arguments";
+import type { SourceArgs } from "../daemon/source-arguments";
 import type { WorkloadArgs } from "./deployment";
 import type { PodDisruptionBudgetArgs } from "./disruption-budget";
 import type { ExposuresArgs } from "./exposure/list";
-import type { OwnFlagsArgs } from "./flag-set/arguments";
+import type { OwnFlagsArgs } from "../flag-set/arguments";
 import type { NetworkPolicyArgs } from "./network-policy";
 import type { PrometheusRuleArgs } from "./prometheus-rule";
 import type { MainServiceArgs } from "./service";
@@ -55,8 +55,8 @@ export type {
 };
 export type { ChildArgs } from "../core/block";
 export type { StackDefaults } from "../core/stack-defaults";
-export type { ImagePullPolicy, LogFormat, ProbesArgs, ProbeTimingsArgs } from "./daemon/arguments";
-export type { PortsArgs, ServicePorts } from "./daemon/ports";
+export type { ImagePullPolicy, LogFormat, ProbesArgs, ProbeTimingsArgs } from "../daemon/arguments";
+export type { PortsArgs, ServicePorts } from "../daemon/ports";
 export type {
   BucketSourceArgs,
   ConfigMapSourceArgs,
@@ -65,13 +65,13 @@ export type {
   HttpSourceArgs,
   OauthArgs,
   SecretKeyRefArgs,
-} from "./daemon/source-arguments";
+} from "../daemon/source-arguments";
 export type { Endpoint } from "./exposure/endpoints";
 export type { IngressArgs, IngressController, PathType } from "./exposure/ingress";
 export type { NamedExposureArgs } from "./exposure/list";
 export type { GatewayApiRoutesArgs, GrpcRouteArgs, ParentRefArgs, Scheme } from "./exposure/routes";
 export type { ExposureServiceArgs, ExposureServiceType, ExternalTrafficPolicy } from "./exposure/service";
-export type { FeatureFlagCrdArgs, FeatureFlagCrdOutputs } from "./feature-flag-crd";
+export type { FeatureFlagCrdArgs, FeatureFlagCrdOutputs } from "../flag-set/feature-flag-crd";
 export type {
   Delivery,
   FlagArgs,
@@ -85,6 +85,6 @@ export type {
   RolloutArgs,
   RolloutStepArgs,
   Validation,
-} from "./flag-set/arguments";
+} from "../flag-set/arguments";
 export type { Exposure, FlagdDeploymentOutputs } from "./outputs";
 export type { ServiceType } from "./service";

@@ -6,10 +6,10 @@ import { argumentsSpec } from "../core/schema";
 import { checkShape } from "../core/shape";
 import { checkDefaults } from "../core/stack-defaults";
 import type { Finding } from "../base/finding";
-import { versionOf } from "./daemon/version";
-import { FLAG_DATA } from "./flag-set/arguments";
-import { type CheckedFlagSet, checkOwnFlagSets } from "./flag-set/check";
-import { checkApplications } from "./flag-set/used-by";
+import { versionOf } from "../daemon/version";
+import { FLAG_DATA } from "../flag-set/arguments";
+import { type CheckedFlagSet, checkOwnFlagSets } from "../flag-set/check";
+import { checkApplications } from "../flag-set/used-by";
 import { CHILDREN } from "./index";
 import type { DeploymentArguments, Settings } from "./settings";
 

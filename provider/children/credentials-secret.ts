@@ -2,8 +2,8 @@ import type { types } from "@pulumi/kubernetes";
 import type { Child, CommonSettings, Manifest } from "../core/child";
 import { metadataOf } from "../core/metadata";
 import { derive } from "../core/values";
-import type { DaemonSettings } from "./daemon/arguments";
-import { sourceSettings } from "./daemon/sources";
+import type { DaemonSettings } from "../daemon/arguments";
+import { sourceSettings } from "../daemon/sources";
 
 /** flagd reads its credentials once, so a change makes a new Secret, whose new name rolls the pods. */
 export const credentialsSecret: Child<CommonSettings & DaemonSettings> = {

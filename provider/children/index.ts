@@ -4,7 +4,7 @@ import { credentialsSecret } from "./credentials-secret";
 import { deployment } from "./deployment";
 import { disruptionBudget } from "./disruption-budget";
 import { exposures, exposureServices, grpcServices, ingresses, routes } from "./exposure";
-import { flagSets } from "./flag-set";
+import { flagSets } from "../flag-set";
 import { podNamespace } from "./namespace";
 import { networkPolicy } from "./network-policy";
 import { prometheusRule } from "./prometheus-rule";

@@ -4,8 +4,8 @@ import { Cursor, type TextCursor } from "../core/cursor";
 import { checkDnsLabel } from "../core/names";
 import { peek, type Value } from "../core/values";
 import type { Finding } from "../base/finding";
-import type { DaemonSettings } from "./daemon/arguments";
-import type { OwnFlagsArguments } from "./flag-set/arguments";
+import type { DaemonSettings } from "../daemon/arguments";
+import type { OwnFlagsArguments } from "../flag-set/arguments";
 import { service } from "./service";
 
 type NamespaceSettings = Pick<DaemonSettings, "namespace" | "sources"> & OwnFlagsArguments;

@@ -5,7 +5,7 @@ import type { Manifest } from "../core/child";
 import { Cursor } from "../core/cursor";
 import { type Metadata, selectorLabels } from "../core/metadata";
 import { concat, derive, type Settled, type Value, within } from "../core/values";
-import { type PortName, portOf } from "./daemon/ports";
+import { type PortName, portOf } from "../daemon/ports";
 import { endpointsOf } from "./exposure/endpoints";
 import { type ExposedSettings, exposuresOf, syncExposure } from "./exposure/list";
 

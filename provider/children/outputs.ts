@@ -1,6 +1,6 @@
 import { selectorLabels } from "../core/metadata";
 import { derive, type Value } from "../core/values";
-import { PORT_NAMES, portOf, type ServicePorts } from "./daemon/ports";
+import { PORT_NAMES, portOf, type ServicePorts } from "../daemon/ports";
 import { type ExposedSettings, type ExposureSettings, exposuresOf } from "./exposure/list";
 import { externalUrls, serviceUrls } from "./exposure/urls";
 

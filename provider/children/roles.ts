@@ -4,8 +4,8 @@ import type { Child, ChildObject, CommonSettings, Manifest } from "../core/child
 import { metadataOf } from "../core/metadata";
 import { shortHash } from "../core/names";
 import { derive, peek, type Value, Veiled } from "../core/values";
-import { featureFlagsRead } from "./daemon/sources";
-import { FEATURE_FLAG_GROUP } from "./flag-set/delivered";
+import { featureFlagsRead } from "../daemon/sources";
+import { FEATURE_FLAG_GROUP } from "../flag-set/delivered";
 import { namespaceOfPods } from "./namespace";
 import { type AccountSettings, serviceAccount, serviceAccountNameOf } from "./service-account";
 

@@ -5,8 +5,8 @@ import { metadataOf } from "../core/metadata";
 import { checkAnnotations } from "../core/metadata-checks";
 import { checkObjectName } from "../core/names";
 import type { Settled, Value } from "../core/values";
-import type { DaemonSettings } from "./daemon/arguments";
-import { featureFlagsRead } from "./daemon/sources";
+import type { DaemonSettings } from "../daemon/arguments";
+import { featureFlagsRead } from "../daemon/sources";
 
 /** The pods' ServiceAccount. */
 export interface ServiceAccountArgs {

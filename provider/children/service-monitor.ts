@@ -6,7 +6,7 @@ import type { CommonSettings, Manifest } from "../core/child";
 import { checkRange, Cursor } from "../core/cursor";
 import { type Metadata, selectorLabels } from "../core/metadata";
 import { derive, type Settled } from "../core/values";
-import { PORTS } from "./daemon/ports";
+import { PORTS } from "../daemon/ports";
 
 /** A ServiceMonitor. It needs the Prometheus Operator's CRD. */
 export interface ServiceMonitorArgs extends ChildArgs {

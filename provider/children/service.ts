@@ -14,7 +14,7 @@ import { checkAnnotations, checkLabels } from "../core/metadata-checks";
 import { isDnsLabel } from "../core/names";
 import { peek, type Settled, type Value } from "../core/values";
 import type { Finding } from "../base/finding";
-import { isGrpc, PORT_NAMES, type PortName, portOf, PORTS, type PortSettings } from "./daemon/ports";
+import { isGrpc, PORT_NAMES, type PortName, portOf, PORTS, type PortSettings } from "../daemon/ports";
 
 /** How the Service is reached. */
 export type ServiceType = "ClusterIP" | "NodePort" | "LoadBalancer";

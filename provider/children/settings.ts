@@ -1,8 +1,8 @@
 import type { Owner } from "../core/metadata";
 import type { Settled } from "../core/values";
 import type { FlagdDeploymentArgs } from "./arguments";
-import type { DaemonSettings } from "./daemon/arguments";
-import type { OwnFlagsArguments } from "./flag-set/arguments";
+import type { DaemonSettings } from "../daemon/arguments";
+import type { OwnFlagsArguments } from "../flag-set/arguments";
 
 /** A FlagdDeployment's arguments, once their Outputs have settled and their shape is checked. */
 export type DeploymentArguments = Settled<Omit<FlagdDeploymentArgs, keyof OwnFlagsArguments>> & OwnFlagsArguments;

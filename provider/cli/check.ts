@@ -1,4 +1,4 @@
-import { warnOfSize } from "../children/flag-set/compile";
+import { warnOfSize } from "../flag-set/compile";
 import { inspectFlags } from "../flags";
 import type { Finding } from "../base/finding";
 import { checkUsedBy, flagTypeOf } from "../flags/app-manifest";

@@ -1,4 +1,4 @@
-import { warnOfSize } from "../children/flag-set/compile";
+import { warnOfSize } from "../flag-set/compile";
 import { inspectFlags } from "../flags";
 import { UnpredictableSplit, createEvaluator } from "../flags/evaluate";
 import { explain } from "../flags/evaluate/explain";

@@ -1,4 +1,4 @@
-import { describeKill } from "../children/flag-set/kills";
+import { describeKill } from "../flag-set/live/kills";
 import { type PodStatus, readStatus, type SetStatus, type Status } from "../cluster/status";
 import { quoteAll } from "../base/wording";
 import { CLUSTER_OPTIONS, onFlagd } from "./cluster-command";

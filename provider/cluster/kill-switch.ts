@@ -1,13 +1,13 @@
 /** Kills a flag or releases it, and waits for the pods. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { killsOf } from "../children/flag-set/kills";
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import { killsOf } from "../flag-set/live/kills";
+import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { quote } from "../base/wording";
 import { checkVariant, setToKill, setToRelease } from "./choose-set";
 import { type Answers, Fleet } from "./fleet";
-import { handedBack, takenOver, withKill, withoutKill, type Write } from "./kill-edits";
+import { handedBack, takenOver, withKill, withoutKill, type Write } from "../flag-set/live/kill-edits";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
-import { describeObject, documentOf, getObject, putObject, referenceTo } from "./objects";
+import { describeObject, getObject, putObject, referenceTo } from "./objects";
 import type { Pod } from "./pod-spec";
 import { podsOf, readSources, type RunningFlagd, type RunningSet } from "./running-flagd";
 

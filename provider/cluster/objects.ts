@@ -1,7 +1,6 @@
 /** Reads and writes the objects of flag sets. */
-import { CONFIG_MAP, documentIn, FEATURE_FLAG, FLAGS_KEY } from "../children/flag-set/delivered";
-import type { LiveObject } from "../children/flag-set/managed-fields";
-import { isObject, type JsonObject } from "../base/json";
+import { CONFIG_MAP, FEATURE_FLAG } from "../flag-set/delivered";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { hasReason, type Kubectl } from "./kubectl";
 import type { ObjectReference } from "./pod-spec";
 
@@ -28,17 +27,6 @@ export async function putObject(kubectl: Kubectl, object: LiveObject, manager: s
   const path = `${pathOf(referenceTo(object))}?fieldManager=${encodeURIComponent(manager)}`;
   const args = ["replace", `--raw=${path}`, "--filename=-", "--validate=false"];
   return JSON.parse(await kubectl.run(args, JSON.stringify(object))) as LiveObject;
-}
-
-/** Undefined where a hand edit has left no flag document. */
-export function documentOf(object: LiveObject): JsonObject | undefined {
-  if (object.kind === "ConfigMap" && object.data?.[FLAGS_KEY] === undefined) return undefined;
-  try {
-    const document: unknown = JSON.parse(documentIn(object));
-    return isObject(document) && typeof document.flags === "object" && document.flags !== null ? document : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function pathOf({ kind, namespace, name }: ObjectReference): string {

@@ -1,8 +1,8 @@
 /** What a pod's spec says of the flagd in it. */
-import { DEFAULT_PORTS } from "../children/daemon/ports";
-import { NAMESPACE_VARIABLE } from "../children/daemon/sources";
-import { FLAG_SET_ROOT } from "../children/daemon/volumes";
-import { FLAGS_KEY } from "../children/flag-set/delivered";
+import { DEFAULT_PORTS } from "../daemon/ports";
+import { NAMESPACE_VARIABLE } from "../daemon/sources";
+import { FLAG_SET_ROOT } from "../daemon/volumes";
+import { FLAGS_KEY } from "../flag-set/delivered";
 
 interface Container {
   args?: string[];

@@ -1,6 +1,6 @@
 /** Finds a Deployment of flagd, its pods and its sets. */
-import type { Delivery } from "../children/flag-set/arguments";
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import type { Delivery } from "../flag-set/arguments";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { MANAGED_BY, selectorLabels } from "../core/metadata";
 import { closest } from "../base/suggest";
 import { quote } from "../base/wording";

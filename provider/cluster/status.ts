@@ -1,11 +1,12 @@
 /** Whether a flagd's pods serve what its sets hold. */
-import type { Delivery } from "../children/flag-set/arguments";
-import { handEditsOf } from "../children/flag-set/hand-edits";
-import { type Kill, killsOf } from "../children/flag-set/kills";
+import type { Delivery } from "../flag-set/arguments";
+import { handEditsOf } from "../flag-set/live/hand-edits";
+import { type Kill, killsOf } from "../flag-set/live/kills";
+import { documentOf } from "../flag-set/live/managed-fields";
 import { flagsOf } from "./choose-set";
 import { Fleet } from "./fleet";
 import { hasReason, type Kubectl } from "./kubectl";
-import { describeObject, documentOf, referenceTo } from "./objects";
+import { describeObject, referenceTo } from "./objects";
 import { isReady, type Pod } from "./pod-spec";
 import { readSources, type RunningFlagd, type RunningSet } from "./running-flagd";
 

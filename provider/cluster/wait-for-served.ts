@@ -1,10 +1,10 @@
 /** Waits until the pods that read a set's object serve it. */
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { MANAGED_BY } from "../core/metadata";
 import { isSameJson } from "../base/json";
 import { Fleet, type Straggler } from "./fleet";
 import { hasReason, type Kubectl } from "./kubectl";
-import { documentOf, referenceTo } from "./objects";
+import { referenceTo } from "./objects";
 import { type Pod, sourcesOf } from "./pod-spec";
 import { labelSelector, listPods, podsOf } from "./running-flagd";
 

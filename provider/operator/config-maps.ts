@@ -1,8 +1,8 @@
 /** ConfigMaps of flags that were written by hand, for a flagd that runs without the operator. */
 import { parse } from "node:path";
-import { checkStandaloneFlagSet } from "../children/flag-set/check";
+import { checkStandaloneFlagSet } from "../flag-set/check";
 import { dnsLabel } from "../core/names";
-import { FLAGS_KEY } from "../children/flag-set/delivered";
+import { FLAGS_KEY } from "../flag-set/delivered";
 import { isError } from "../base/finding";
 import type { JsonObject } from "../base/json";
 import { canonicalJson, isObject, valueAt } from "../base/json";

@@ -1,6 +1,6 @@
 import type { Resources } from "../children/feature-flag-source";
 import { parseQuantity } from "../core/quantity";
-import { DEFAULT_IMAGE } from "../children/daemon/version";
+import { DEFAULT_IMAGE } from "../daemon/version";
 import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import { Credentials } from "./credentials";

@@ -1,4 +1,4 @@
-import { fitForDelivery } from "../children/flag-set/compile";
+import { fitForDelivery } from "../flag-set/compile";
 import type { Json, JsonObject } from "../base/json";
 import { checkDirectUse } from "../flags/check/direct";
 import { compileDocument } from "../flags/compile";

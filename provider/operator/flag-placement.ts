@@ -1,8 +1,8 @@
-import { checkStandaloneFlagSet } from "../children/flag-set/check";
-import { configMapFile, flagSetFolder } from "../children/daemon/volumes";
+import { checkStandaloneFlagSet } from "../flag-set/check";
+import { configMapFile, flagSetFolder } from "../daemon/volumes";
 import { dnsLabel } from "../core/names";
 import { ownLabels } from "../core/metadata";
-import { FLAGS_KEY } from "../children/flag-set/delivered";
+import { FLAGS_KEY } from "../flag-set/delivered";
 import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import { flagContent } from "./flag-content";

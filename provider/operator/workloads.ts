@@ -1,6 +1,6 @@
 import { checkDeployment } from "../children/check";
 import { ownLabels } from "../core/metadata";
-import { checkSidecar } from "../children/sidecar";
+import { checkSidecar } from "../daemon/sidecar";
 import { isError, type Finding } from "../base/finding";
 import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";

@@ -1,14 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { FlagSetObject } from "../children/flag-set";
+import type { FlagSetObject } from "../flag-set";
 import {
   changesBetween,
   type Delivered,
   type DeliveredSet,
   deliveredSet,
   type SetChange,
-} from "../children/flag-set/changes";
-import type { CheckedFlagSet } from "../children/flag-set/check";
-import { documentIn } from "../children/flag-set/delivered";
+} from "../flag-set/plan/changes";
+import type { CheckedFlagSet } from "../flag-set/check";
+import { documentIn } from "../flag-set/delivered";
 import type { Earlier } from "../core/child";
 import { peek, type Value, Veiled } from "../core/values";
 import type { Finding } from "../base/finding";

@@ -1,5 +1,5 @@
 import { checkWithFeatureFlagSource } from "../children/feature-flag-source/check";
-import { FEATURE_FLAG_GROUP } from "../children/flag-set/delivered";
+import { FEATURE_FLAG_GROUP } from "../flag-set/delivered";
 import type { Settings } from "../children/settings";
 import { type Checked, InvalidArguments } from "../core/arguments";
 import { derive, peek, type Value, Veiled } from "../core/values";

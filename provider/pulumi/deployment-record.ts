@@ -1,8 +1,8 @@
 /** What a FlagdDeployment knows of its last update, and what it leaves for the next. */
 import type * as pulumi from "@pulumi/pulumi";
-import { imageOf, versionOf } from "../children/daemon/version";
+import { imageOf, versionOf } from "../daemon/version";
 import { fieldHashesOf } from "../children/dry-run";
-import type { Delivered } from "../children/flag-set/changes";
+import type { Delivered } from "../flag-set/plan/changes";
 import type { Settings } from "../children/settings";
 import { shortHash } from "../core/names";
 import { peek, type Value } from "../core/values";

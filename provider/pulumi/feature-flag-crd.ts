@@ -5,7 +5,7 @@ import {
   featureFlagCrd,
   type FeatureFlagCrdArgs,
   type FeatureFlagCrdOutputs,
-} from "../children/feature-flag-crd";
+} from "../flag-set/feature-flag-crd";
 import type { Checked } from "../core/arguments";
 import { Component, type Registration } from "./component";
 import { Inputs } from "./inputs";

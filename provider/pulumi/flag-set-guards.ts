@@ -1,12 +1,12 @@
 /** The checks of a flag set that need a look at the cluster. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as pulumi from "@pulumi/pulumi";
-import { FEATURE_FLAG_CRD } from "../children/feature-flag-crd";
-import type { DeliveredSet } from "../children/flag-set/changes";
-import type { CheckedFlagSet } from "../children/flag-set/check";
-import { type Location, locationOf, objectLeft, refuseToLeave, renamedSets } from "../children/flag-set/hand-edits";
-import type { LiveObject } from "../children/flag-set/managed-fields";
-import { checkStoredSize, isAtomic } from "../children/flag-set/operator-crd";
+import { FEATURE_FLAG_CRD } from "../flag-set/feature-flag-crd";
+import type { DeliveredSet } from "../flag-set/plan/changes";
+import type { CheckedFlagSet } from "../flag-set/check";
+import { type Location, locationOf, objectLeft, refuseToLeave, renamedSets } from "../flag-set/live/hand-edits";
+import type { LiveObject } from "../flag-set/live/managed-fields";
+import { checkStoredSize, isAtomic } from "../flag-set/operator-crd";
 import { InvalidArguments } from "../core/arguments";
 import { peek } from "../core/values";
 import { hasFeatureFlagCrd } from "./feature-flag-crd";

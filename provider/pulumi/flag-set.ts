@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { flagListing, flagSetObject, flagSetOutputs } from "../children/flag-set";
-import type { FlagSetArgs, FlagSetOutputs } from "../children/flag-set/arguments";
-import { type CheckedFlagSet, checkStandaloneFlagSet, type StandaloneFlagSet } from "../children/flag-set/check";
-import { locationOf } from "../children/flag-set/hand-edits";
+import { flagListing, flagSetObject, flagSetOutputs } from "../flag-set";
+import type { FlagSetArgs, FlagSetOutputs } from "../flag-set/arguments";
+import { type CheckedFlagSet, checkStandaloneFlagSet, type StandaloneFlagSet } from "../flag-set/check";
+import { locationOf } from "../flag-set/live/hand-edits";
 import { type Checked, InvalidArguments } from "../core/arguments";
 import { peek } from "../core/values";
 import { DEFAULT_FLAGD_VERSION } from "../flags/flagd-version";

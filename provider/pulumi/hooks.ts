@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import type { Earlier, Review } from "../core/child";
 import { reveal } from "../core/values";
 import { type Finding, formatFinding, isError } from "../base/finding";

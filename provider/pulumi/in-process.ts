@@ -1,8 +1,8 @@
 /** Finds out that a program asks for in-process evaluation, and of which sets. */
-import type { DaemonSettings } from "../children/daemon/arguments";
-import { versionOf } from "../children/daemon/version";
-import type { CheckedFlagSet } from "../children/flag-set/check";
-import { warnOfInProcessSplits } from "../children/flag-set/in-process";
+import type { DaemonSettings } from "../daemon/arguments";
+import { versionOf } from "../daemon/version";
+import type { CheckedFlagSet } from "../flag-set/check";
+import { warnOfInProcessSplits } from "../flag-set/in-process";
 import { peek } from "../core/values";
 import type { Finding } from "../base/finding";
 import { currentRun, isPlugin } from "./sdk-workarounds";

@@ -5,7 +5,7 @@
  */
 import * as pulumi from "@pulumi/pulumi";
 import type { FieldHashes } from "../children/dry-run";
-import type { Delivered } from "../children/flag-set/changes";
+import type { Delivered } from "../flag-set/plan/changes";
 import { peek, type Value, Veiled } from "../core/values";
 import { hasEngine, settleOutput } from "./sdk-workarounds";
 

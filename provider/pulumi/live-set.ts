@@ -1,11 +1,11 @@
 /** What an update does with a set's live object: it respects kills, and can wait for the pods. */
 import * as pulumi from "@pulumi/pulumi";
-import type { FlagSetObject } from "../children/flag-set";
-import type { CheckedFlagSet } from "../children/flag-set/check";
-import { documentFor } from "../children/flag-set/delivered";
-import { reviewEdits } from "../children/flag-set/hand-edits";
-import { KILLS } from "../children/flag-set/kills";
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import type { FlagSetObject } from "../flag-set";
+import type { CheckedFlagSet } from "../flag-set/check";
+import { documentFor } from "../flag-set/delivered";
+import { reviewEdits } from "../flag-set/live/hand-edits";
+import { KILLS } from "../flag-set/live/kills";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { describeStragglers } from "../cluster/fleet";
 import { clearTakenOverKills } from "../cluster/kill-switch";
 import { ClusterError, Kubectl } from "../cluster/kubectl";

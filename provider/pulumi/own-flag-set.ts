@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { flagListing, type FlagSetObject, flagSetOutputs } from "../children/flag-set";
-import { locationOf } from "../children/flag-set/hand-edits";
+import { flagListing, type FlagSetObject, flagSetOutputs } from "../flag-set";
+import { locationOf } from "../flag-set/live/hand-edits";
 import { HandEditGuard } from "./flag-set-guards";
 import { beforeUpdate, type Stored } from "./hooks";
 import { toPulumi } from "./inputs";

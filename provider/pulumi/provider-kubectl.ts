@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { LiveObject } from "../children/flag-set/managed-fields";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { ClusterError, Kubectl } from "../cluster/kubectl";
 import { describeObject, getObject } from "../cluster/objects";
 import type { ObjectReference } from "../cluster/pod-spec";

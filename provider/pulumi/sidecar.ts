@@ -1,10 +1,10 @@
 import type { types } from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { portOf } from "../children/daemon/ports";
-import { featureFlagsRead } from "../children/daemon/sources";
-import { podVolumes } from "../children/daemon/volumes";
+import { portOf } from "../daemon/ports";
+import { featureFlagsRead } from "../daemon/sources";
+import { podVolumes } from "../daemon/volumes";
 import { featureFlagRule } from "../children/roles";
-import { checkSidecar, type SidecarArgs, sidecarContainer, type SidecarSettings } from "../children/sidecar";
+import { checkSidecar, type SidecarArgs, sidecarContainer, type SidecarSettings } from "../daemon/sidecar";
 import { derive } from "../core/values";
 import { formatFinding } from "../base/finding";
 import { Inputs, toPulumi } from "./inputs";

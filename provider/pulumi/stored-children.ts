@@ -1,10 +1,10 @@
 /** What a component last delivered, from its children in the state. For where it has no record, as in format version 1. */
 import type * as pulumi from "@pulumi/pulumi";
-import { imageOf, versionOf } from "../children/daemon/version";
+import { imageOf, versionOf } from "../daemon/version";
 import { tagOf } from "../core/names";
-import type { Delivered, DeliveredSet } from "../children/flag-set/changes";
-import type { CheckedFlagSet } from "../children/flag-set/check";
-import { documentIn } from "../children/flag-set/delivered";
+import type { Delivered, DeliveredSet } from "../flag-set/plan/changes";
+import type { CheckedFlagSet } from "../flag-set/check";
+import { documentIn } from "../flag-set/delivered";
 import type { Settings } from "../children/settings";
 import { selectorLabels } from "../core/metadata";
 import { peek, reveal, type Value, Veiled } from "../core/values";

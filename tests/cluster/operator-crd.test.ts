@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { FlagSet } from "../../provider";
-import { storedSize } from "../../provider/children/flag-set/operator-crd";
+import { storedSize } from "../../provider/flag-set/operator-crd";
 import { type Args, manyFlags, Subject } from "./fixtures";
 import { createNamespace, describeCluster, evaluate, eventually, served, sideBySide } from "./harness";
 

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { DEFAULT_FLAGD_VERSION, inspectFlags } from "../../provider/flags";
 import type { Json, JsonObject } from "../../provider/base/json";
-import { compileFlagSet } from "../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../provider/flag-set/compile";
 import { createEvaluator, type Answer } from "../../provider/flags/evaluate";
 import { createRunner } from "../../provider/flags/evaluate/engine";
 import { RuleError, variantNameOf } from "../../provider/flags/evaluate/values";

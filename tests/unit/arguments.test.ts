@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { checkDeployment } from "../../provider/children/check";
-import { checkStandaloneFlagSet } from "../../provider/children/flag-set/check";
+import { checkStandaloneFlagSet } from "../../provider/flag-set/check";
 import { Veiled } from "../../provider/core/values";
 import { assertRefused, check, errorsOf, flags, warningsOf } from "./support";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { changesBetween, deliveredSet } from "../../provider/children/flag-set/changes";
+import { changesBetween, deliveredSet } from "../../provider/flag-set/plan/changes";
 import { check } from "./support";
 
 function changes(before: object[], after: object[]) {

@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { FlagdDeployment, FlagdError, FlagSet } from "../../provider";
-import { checkStandaloneFlagSet } from "../../provider/children/flag-set/check";
+import { checkStandaloneFlagSet } from "../../provider/flag-set/check";
 import { Inputs } from "../../provider/pulumi/inputs";
 import { settleOutput } from "../../provider/pulumi/sdk-workarounds";
 import type { Untyped } from "../support/run";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { InvalidArguments } from "../../provider/core/arguments";
-import { FLAG_DATA } from "../../provider/children/flag-set/arguments";
+import { FLAG_DATA } from "../../provider/flag-set/arguments";
 import { argumentsSpec, type ObjectSpec, ownType, type TypeSpec } from "../../provider/core/schema";
 import { reveal, Veiled } from "../../provider/core/values";
 import { renderManifests } from "../../provider/children/render";

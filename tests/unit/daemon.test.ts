@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Veiled } from "../../provider/core/values";
-import { flagdArguments, flagdEnvironment } from "../../provider/children/daemon/options";
+import { flagdArguments, flagdEnvironment } from "../../provider/daemon/options";
 import { assertRefused, check, errorsOf, render, warningsOf } from "./support";
 
 const at = (version: string) => ({ image: `ghcr.io/open-feature/flagd:${version}` });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { flagdSidecar, type SidecarArgs } from "../../provider";
-import { checkSidecar } from "../../provider/children/sidecar";
+import { checkSidecar } from "../../provider/daemon/sidecar";
 import { Veiled } from "../../provider/core/values";
 import type { Untyped } from "../support/run";
 import { render } from "./support";

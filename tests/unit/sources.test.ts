@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Veiled } from "../../provider/core/values";
 import { credentialsSecret } from "../../provider/children/credentials-secret";
-import { sourceSettings } from "../../provider/children/daemon/sources";
+import { sourceSettings } from "../../provider/daemon/sources";
 import type { Untyped } from "../support/run";
 import { sourcesSeen } from "./pod-view";
 import { assertRefused, check, errorsOf, flags, render, warningsOf } from "./support";

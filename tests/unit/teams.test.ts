@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkDeployment } from "../../provider/children/check";
-import { checkStandaloneFlagSet } from "../../provider/children/flag-set/check";
+import { checkStandaloneFlagSet } from "../../provider/flag-set/check";
 import type { Finding } from "../../provider/base/finding";
 import { pulumiFlagd } from "./flags/cli";
 import { deliver, documentOf, halves, isPro, onlyFinding, onOff, saved, verdicts } from "./flags/support";

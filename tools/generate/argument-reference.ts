@@ -3,7 +3,7 @@ import type { PackageSchema } from "../schema/package-schema";
 
 const INTRODUCTION = `# Arguments and outputs
 
-<!-- Written by \`npm run generate\` from provider/children. -->
+<!-- Written by \`npm run generate\` from the interfaces in provider/. -->
 
 Names are as in TypeScript and YAML. Other [languages](installation-configuration.md#other-languages) spell them their own way.
 

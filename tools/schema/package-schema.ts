@@ -26,7 +26,7 @@ export interface PackageSchema {
 /** The Pulumi schema of the package, from the TypeScript arguments. */
 export function packageSchema(): PackageSchema {
   const converter = new TypeConverter(
-    ...["core", "children"].map((folder) => join(__dirname, "../../provider", folder)),
+    ...["core", "flag-set", "daemon", "children"].map((folder) => join(__dirname, "../../provider", folder)),
   );
   const resources = COMPONENTS.map((component): [string, ResourceSpec] => {
     const inputs = converter.object(`${component}Args`, true);

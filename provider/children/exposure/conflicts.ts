@@ -2,7 +2,7 @@
 import { type Cursor, isEmpty } from "../../core/cursor";
 import { isDnsLabel } from "../../core/names";
 import { reveal } from "../../core/values";
-import { isGrpc } from "../daemon/ports";
+import { isGrpc } from "../../daemon/ports";
 import { type Endpoint, endpointsOf, type Hosts, pathsOf } from "./endpoints";
 import { type Ingress, PATH_ARGUMENTS, twinOf } from "./ingress";
 import type { ExposureArguments } from "./list";

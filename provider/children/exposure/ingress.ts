@@ -14,7 +14,7 @@ import {
 } from "../../core/metadata";
 import { checkHost, checkObjectName, dnsLabel } from "../../core/names";
 import { derive, peek, type Settled, type Value, within } from "../../core/values";
-import { isGrpc, portOf, type PortSettings } from "../daemon/ports";
+import { isGrpc, portOf, type PortSettings } from "../../daemon/ports";
 import { serviceFor, type ServiceSettings } from "../service";
 import { checkEndpoints, checkHosts, type Endpoint, endpointsOf, type ExposureIdentity, pathsOf } from "./endpoints";
 import type { ScopeArgs } from "./scope";

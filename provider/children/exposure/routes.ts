@@ -6,7 +6,7 @@ import { checkRange, Cursor, isEmpty } from "../../core/cursor";
 import { metadataOf, type Owner, PATCH_FORCE, type TextMap } from "../../core/metadata";
 import { checkDnsLabel, checkObjectName } from "../../core/names";
 import { derive, peek, type Revealed, type Settled, type Value, within } from "../../core/values";
-import { isGrpc, portOf, type PortSettings } from "../daemon/ports";
+import { isGrpc, portOf, type PortSettings } from "../../daemon/ports";
 import {
   checkEndpoints,
   checkHosts,

@@ -5,8 +5,8 @@ import { Cursor, isEmpty } from "../../core/cursor";
 import { derive, peek, type Settled, type Value, Veiled } from "../../core/values";
 import { parseFlagdVersion } from "../../flags/flagd-version";
 import { chooseFrom } from "../../base/wording";
-import type { DaemonSettings } from "../daemon/arguments";
-import { versionGate, versionOf } from "../daemon/version";
+import type { DaemonSettings } from "../../daemon/arguments";
+import { versionGate, versionOf } from "../../daemon/version";
 
 /** Which flags an Ingress or a route serves. */
 export interface ScopeArgs {

@@ -1,7 +1,7 @@
 import { isIPv6 } from "node:net";
 import { concat, derive, peek, type Value } from "../../core/values";
 import type { ServiceSettings } from "../service";
-import { portOf } from "../daemon/ports";
+import { portOf } from "../../daemon/ports";
 import { endpointsOf } from "./endpoints";
 import { ALB_LISTENERS, ingressesOf } from "./ingress";
 import type { ExposureSettings } from "./list";

@@ -1,7 +1,7 @@
 import type { Finding } from "../../base/finding";
 import type { Path } from "../../base/json";
-import { DEFAULT_PORTS, type PortName } from "../daemon/ports";
-import type { LogFormat } from "../daemon/arguments";
+import { DEFAULT_PORTS, type PortName } from "../../daemon/ports";
+import type { LogFormat } from "../../daemon/arguments";
 import { compact, Fields } from "./fields";
 import type { MappedArguments, MappedFeatureFlagSource, Resources } from "./mapped";
 import { mapSources } from "./sources";

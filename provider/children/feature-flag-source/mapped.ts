@@ -1,7 +1,7 @@
 import type { Revealed, Settled } from "../../core/values";
 import type { Finding } from "../../base/finding";
-import type { DaemonArgs } from "../daemon/arguments";
-import type { Source } from "../daemon/source-arguments";
+import type { DaemonArgs } from "../../daemon/arguments";
+import type { Source } from "../../daemon/source-arguments";
 
 export type MappedSource = Revealed<Source>;
 

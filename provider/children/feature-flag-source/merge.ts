@@ -1,8 +1,8 @@
-import { optionOfArgument, optionOfVariable } from "../daemon/passthrough";
-import { objectNameOf } from "../flag-set/check";
+import { optionOfArgument, optionOfVariable } from "../../daemon/passthrough";
+import { objectNameOf } from "../../flag-set/check";
 import type { DeploymentArguments } from "../settings";
-import type { Source } from "../daemon/source-arguments";
-import { addressOf } from "../daemon/sources";
+import type { Source } from "../../daemon/source-arguments";
+import { addressOf } from "../../daemon/sources";
 import { concat, peek, type Value, within } from "../../core/values";
 import { compact } from "./fields";
 import type { MappedArguments, MappedFeatureFlagSource } from "./mapped";

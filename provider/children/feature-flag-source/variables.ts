@@ -1,5 +1,5 @@
-import { optionOfVariable } from "../daemon/passthrough";
-import { hasCredentials } from "../daemon/urls";
+import { optionOfVariable } from "../../daemon/passthrough";
+import { hasCredentials } from "../../daemon/urls";
 import { isRecord } from "../../core/values";
 import { setOwn } from "../../base/json";
 import type { Fields } from "./fields";

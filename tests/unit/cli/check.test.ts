@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { compileFlagSet } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../../provider/flag-set/compile";
 import cases from "../flags/cases.json";
 import { pulumiFlagd } from "../flags/cli";
 import { documentOf, saved } from "../flags/support";

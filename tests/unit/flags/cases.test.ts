@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compileFlagSet } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../../provider/flag-set/compile";
 import { CODES } from "../../../provider/flags/codes";
 import cases from "./cases.json";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { compileFlagSet } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../../provider/flag-set/compile";
 import { formatFinding } from "../../../provider/base/finding";
 import cases from "./cases.json";
 import { deliver, documentOf, halves, isPro, onOff, onlyFinding, verdicts } from "./support";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { compileFlagSet, warnOfSize } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet, warnOfSize } from "../../../provider/flag-set/compile";
 import { inspectFlags, readDocuments } from "../../../provider/flags";
 import { deliver, documentOf, isPro, onOff, onlyFinding, saved, verdicts } from "./support";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { compileFlagSet } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../../provider/flag-set/compile";
 import type { JsonObject } from "../../../provider/base/json";
 import { booleanFlag, rollout } from "../../../provider/flags/builders";
 import { createEvaluator } from "../../../provider/flags/evaluate";

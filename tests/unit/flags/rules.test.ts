@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { compileFlagSet } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet } from "../../../provider/flag-set/compile";
 import { wildRule } from "./generators";
 import { documentOf, halves, isPro, onOff, onlyFinding, verdicts } from "./support";
 

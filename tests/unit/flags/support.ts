@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compileFlagSet, type DeliveryInput } from "../../../provider/children/flag-set/compile";
+import { compileFlagSet, type DeliveryInput } from "../../../provider/flag-set/compile";
 
 export const onOff = { state: "ENABLED", variants: { on: true, off: false }, defaultVariant: "off" };
 export const isPro = { "==": [{ var: "plan" }, "pro"] };

@@ -1,0 +1,172 @@
+import { type Checked, type Given, withName } from "../core/arguments";
+import { checkDistinct, checkRange, Cursor } from "../core/cursor";
+import { MANAGED_BY, type Owner, ownLabels } from "../core/metadata";
+import { checkAnnotations, checkLabels } from "../core/metadata-checks";
+import { checkDnsLabel, checkObjectName, tagOf } from "../core/names";
+import { argumentsSpec } from "../core/schema";
+import { checkShape } from "../core/shape";
+import { checkDefaults, type Defaults } from "../core/stack-defaults";
+import { derive, peek, reveal, type Value, Veiled } from "../core/values";
+import type { FlagSetInput } from "../flags/compile";
+import type { Finding } from "../base/finding";
+import { DEFAULT_FLAGD_VERSION, parseFlagdVersion } from "../flags/flagd-version";
+import { type Delivery, FLAG_DATA, type FlagSetArguments, type OwnFlagsArguments } from "./arguments";
+import { type CompiledFlagSet, compileFlagSet } from "./compile";
+import { sharedKeys } from "./shared-keys";
+import { checkApplications } from "./used-by";
+import { type SecretFlags, Veils, veilsOf } from "./veils";
+
+/** A set whose flags have passed the checks, or are not known yet. */
+export interface CheckedFlagSet extends Pick<
+  FlagSetArguments,
+  | "namespace"
+  | "flagSetId"
+  | "overwriteManualEdits"
+  | "waitForServed"
+  | "servedTimeoutSeconds"
+  | "adopt"
+  | "labels"
+  | "annotations"
+  | "onBreakingChange"
+  | "allowBreaking"
+  | "flagdVersion"
+> {
+  name: string;
+  /** The name of its ConfigMap or FeatureFlag, before any hash. */
+  objectName: string;
+  /** Where the arguments have it. */
+  path: string;
+  delivery: Delivery;
+  content: Value<CompiledFlagSet>;
+  secretFlags: SecretFlags;
+}
+
+/** What of the flagd that serves a set its tests must see. */
+type Environment = Pick<FlagSetArguments, "flagdVersion" | "contextValues">;
+
+export interface StandaloneFlagSet extends Owner {
+  set: CheckedFlagSet;
+}
+
+export function checkStandaloneFlagSet(given: Given): Checked<StandaloneFlagSet> {
+  const findings: Finding[] = [];
+  const args = checkShape<FlagSetArguments>(
+    Cursor.root(withName(given), findings),
+    argumentsSpec("FlagSet"),
+    FLAG_DATA,
+  );
+  const defaults = checkDefaults(given.defaults, MANAGED_BY, findings);
+  checkObjectName(args.at("name"));
+  const delivery = args.at("delivery");
+  if (delivery.value === "rollout") {
+    delivery.error(
+      "A rollout deletes the old ConfigMap, which a deployment elsewhere still mounts. " +
+        'Move the set into the deployment\'s flagSets, or use "reload" or "live".',
+    );
+  }
+  const flagdVersion = args.at("flagdVersion").raw ?? versionOfStackImage(defaults);
+  const set = { ...checkFlagSet(args, MANAGED_BY, { flagdVersion }), flagdVersion };
+  return { findings, value: { set, defaults, ownLabels: MANAGED_BY } };
+}
+
+/** A tag that is no version leaves a standalone set with the default, by which its splits can be tested. */
+function versionOfStackImage({ image }: Defaults): Value<string> | undefined {
+  return image === undefined
+    ? undefined
+    : derive(image, (name) => (parseFlagdVersion(tagOf(name)) ? tagOf(name) : DEFAULT_FLAGD_VERSION));
+}
+
+/** A deployment's `flagSets`, then its `flags`, in the order in which they win. */
+export function checkOwnFlagSets(
+  args: Cursor<OwnFlagsArguments>,
+  deploymentName: string,
+  environment: Environment,
+): CheckedFlagSet[] {
+  const checkOwn = (set: Cursor<FlagSetArguments>): CheckedFlagSet => {
+    const checked = checkFlagSet(set, ownLabels(deploymentName), environment);
+    return { ...checked, objectName: objectNameOf(deploymentName, checked.name) };
+  };
+  const named = args.at("flagSets").items();
+  const names = named.map((set) => set.at("name"));
+  names.forEach(checkDnsLabel);
+  checkDistinct(names, (earlier) => `is already ${earlier}. Give each set a name of its own.`);
+  const sets = named.map(checkOwn);
+
+  if (args.at("flags").given) {
+    for (const name of names) {
+      name.require((value) => value !== "default", "is the name of the set that `flags` makes. Choose another.");
+    }
+    sets.push({ ...checkOwn(args.holding({ name: "default", flags: args.at("flags").raw })), path: "flags" });
+  }
+  for (const finding of sharedKeys(sets)) args.report(finding);
+  return sets;
+}
+
+export function objectNameOf(deploymentName: string, setName: string): string {
+  return `${deploymentName}-${setName}`;
+}
+
+function checkFlagSet(
+  set: Cursor<FlagSetArguments>,
+  own: Record<string, string>,
+  environment: Environment,
+): CheckedFlagSet {
+  checkDnsLabel(set.at("namespace"));
+  checkLabels(set.at("labels"), own);
+  checkAnnotations(set.at("annotations"));
+  checkRange(set.at("servedTimeoutSeconds"), 1, 3600);
+  const { delivery = "reload", adopt, ...given } = set.value ?? {};
+  if (adopt === true && delivery === "rollout") {
+    set.at("adopt").error("A rollout makes a new ConfigMap for each change, so there is none to adopt. Remove adopt.");
+  }
+  const name = set.at("name").value ?? "";
+  const content = set.unknown ? Veiled.unknown<CompiledFlagSet>() : compile(set, environment);
+  if (given.usedBy) checkApplications(set.at("usedBy"), [content], { validation: peek(given.validation) });
+  if (adopt === true && delivery === "reload" && content instanceof Veiled && content.secret) {
+    const risk =
+      "An import stores the ConfigMap's data in the state as plain text, and a refresh adds the secret flags.";
+    set.at("adopt").warn(`${risk} Run pulumi up a second time before any refresh: that encrypts it.`);
+  }
+  const secretFlags = content instanceof Veiled ? new Veils(veilsOf(deliveredParts(given), isSecret)).flagKeys : [];
+  return { ...given, name, objectName: name, path: set.path, delivery, adopt, content, secretFlags };
+}
+
+/** The arguments that decide what flagd gets. */
+function deliveredParts(set: FlagSetArguments): Record<string, unknown> {
+  const { flags, evaluators, metadata, document, file, files, flagSetId, overrides } = set;
+  return { flags, evaluators, metadata, document, file, files, flagSetId, overrides };
+}
+
+function isSecret(part: unknown): boolean {
+  return reveal(part).secret;
+}
+
+function compile(set: Cursor<FlagSetArguments>, inherited: Environment): Value<CompiledFlagSet> {
+  const given = set.value ?? {};
+  const delivered = deliveredParts(given);
+  const { flagdVersion = inherited.flagdVersion, contextValues = inherited.contextValues } = given;
+  const tested = { tests: given.tests, flagdVersion, contextValues };
+  const content = reveal<unknown>(delivered);
+  const validation = reveal(given.validation);
+  // Tests cannot change what is delivered, so while they cannot run, the content stays known and a preview exact.
+  const tests = reveal<unknown>(tested);
+
+  const { findings, compiled } = compileFlagSet({
+    ...(content.content as FlagSetInput),
+    ...(tests.known ? (tests.content as FlagSetInput) : { skipsTests: true }),
+    validation: validation.known ? validation.content : "warn",
+    secret: content.secret || tests.secret ? veilsOf({ ...delivered, ...tested }, isSecret) : [],
+    unknown: content.known ? [] : veilsOf(delivered, (part) => !reveal(part).known),
+    delivery: given.delivery,
+  });
+  const text = set.at(given.files ? "files" : given.file === undefined ? "document" : "file");
+  const origin = text.given && given.flags === undefined ? text.path : set.path;
+  for (const finding of findings) {
+    const isArgument =
+      finding.line === undefined && /^(tests|overrides|flagSetId|evaluators|files?)\b/.test(finding.path);
+    const base = isArgument ? set.path : origin;
+    set.report({ ...finding, path: [base, finding.path].filter(Boolean).join(".") });
+  }
+  if (!compiled) return Veiled.unknown(content.secret);
+  return content.secret ? Veiled.secret(compiled) : compiled;
+}

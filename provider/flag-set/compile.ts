@@ -1,0 +1,80 @@
+import { flagTypeOf, type OfferedFlag } from "../flags/app-manifest";
+import { hasSplit } from "../flags/calls";
+import type { Level } from "../flags/codes";
+import { type Compilation, compileInput, type FlagSetInput } from "../flags/compile";
+import { type Finding, isError } from "../base/finding";
+import { type Problem, toFinding } from "../flags/raw-finding";
+import type { JsonObject } from "../base/json";
+import { formatSize } from "../flags/limits";
+import type { Report } from "../flags/model";
+import type { Delivery, Validation } from "./arguments";
+import { toFlagSpec } from "./feature-flag";
+import { deliveredSize, deliveredText } from "./text";
+import { type Veil, Veils, withoutUnknownFlags } from "./veils";
+
+/** What a ConfigMap holds. */
+const MAX_DELIVERED_BYTES = 1024 * 1024;
+
+export interface DeliveryInput extends FlagSetInput {
+  /** With "warn", faults that flagd would load are warnings. */
+  validation?: Validation;
+  delivery?: Delivery;
+  /** The arguments that come from a secret. Findings quote nothing of them. */
+  secret?: readonly Veil[];
+  /** The arguments that are not known yet. The rest is checked, and nothing is compiled. */
+  unknown?: readonly Veil[];
+}
+
+export interface CompiledFlagSet {
+  /** The file that flagd reads. */
+  text: string;
+  /** A FeatureFlag's `spec.flagSpec`. Only with the delivery "live". */
+  flagSpec?: JsonObject;
+  flagSetId?: string;
+  keys: OfferedFlag[];
+  hasSplit: boolean;
+}
+
+/** Reads, checks and tests a set of flags. `compiled` is absent when a finding is an error or a part is unknown. */
+export function compileFlagSet(input: DeliveryInput): { findings: Finding[]; compiled?: CompiledFlagSet } {
+  const { delivery = "reload", secret = [], unknown = [] } = input;
+  const problems: Problem[] = [];
+  const compilation = compileInput(withoutUnknownFlags(input, unknown), problems);
+  const compiled = compilation && fitForDelivery(compilation, delivery);
+  const [secrets, unknowns] = [new Veils(secret), new Veils(unknown)];
+  // With nothing to deliver, "warn" has nothing to let through.
+  const validation = compilation || unknown.length > 0 ? input.validation : "error";
+  const findings = problems
+    .filter((problem) => !unknowns.touch(problem))
+    .map((problem) => toFinding(secrets.withhold(problem), { validation }));
+  return !compiled || unknown.length > 0 || findings.some(isError) ? { findings } : { findings, compiled };
+}
+
+/** The set as its ConfigMap or FeatureFlag holds it. What that object cannot carry is reported. */
+export function fitForDelivery({ set, report }: Compilation, delivery: Delivery): CompiledFlagSet {
+  const text = deliveredText(set);
+  const holder = delivery === "live" ? "is allowed for a FeatureFlag, as for a ConfigMap" : "a ConfigMap holds";
+  checkSize(Buffer.byteLength(text), holder, report, "fatal");
+  const flagSpec = delivery === "live" ? toFlagSpec(set, report) : undefined;
+  const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });
+  const keys = set.flags.map(({ key, flagSetId, definition }) => ({
+    key,
+    type: flagTypeOf(definition),
+    ...inSet(flagSetId),
+  }));
+  // Most sets have none, and searching the text is quicker than walking their rules.
+  const splits =
+    text.includes('"fractional"') && set.flags.some(({ definition }) => hasSplit(definition.targeting ?? null));
+  return { text, flagSpec, keys, hasSplit: splits, ...inSet(set.flagSetId) };
+}
+
+/** For a file on its own, which may never go into a ConfigMap. */
+export function warnOfSize({ set, report }: Compilation): void {
+  checkSize(deliveredSize(set), "a ConfigMap holds", report, "warning");
+}
+
+function checkSize(bytes: number, holder: string, report: Report, level: Level): void {
+  if (bytes <= MAX_DELIVERED_BYTES) return;
+  const message = `The set is ${formatSize(bytes)} as delivered, over the 1 MiB that ${holder}. Split it into several sets.`;
+  report("set-too-large", undefined, message, level);
+}

@@ -1,0 +1,35 @@
+/** Warns of a key that is in two of a deployment's sets, as two teams may choose one name. */
+import { peek, type Value, Veiled } from "../core/values";
+import type { Finding } from "../base/finding";
+import { identityOf } from "../flags/model";
+import { quote } from "../base/wording";
+import type { CompiledFlagSet } from "./compile";
+
+interface NamedSet {
+  name: string;
+  path: string;
+  content: Value<CompiledFlagSet>;
+}
+
+export function sharedKeys(sets: NamedSet[]): Finding[] {
+  const findings: Finding[] = [];
+  const byIdentity = new Map<string, NamedSet>();
+  const byKey = new Map<string, { set: NamedSet; flagSetId?: string }>();
+  for (const set of sets.length > 1 ? sets : []) {
+    for (const { key, flagSetId } of peek(set.content)?.keys ?? []) {
+      const [hidden, namesake] = [byIdentity.get(identityOf({ key, flagSetId })), byKey.get(key)];
+      byIdentity.set(identityOf({ key, flagSetId }), set);
+      byKey.set(key, { set, flagSetId });
+      const earlier = hidden ?? namesake?.set;
+      if (!earlier || earlier === set) continue;
+      const isSecret = set.content instanceof Veiled || earlier.content instanceof Veiled;
+      const selector = `flagSetId=${isSecret ? "<id>" : (namesake?.flagSetId ?? "")}`;
+      const effect = hidden
+        ? "flagd serves the later one, and if that is removed, serves neither until it restarts. Keep one, or rename it."
+        : `A client with no selector gets that of "${set.name}"; the other needs the selector ${selector}. Rename one.`;
+      const message = `${isSecret ? "A flag" : `Flag ${quote(key)}`} is in both the sets "${earlier.name}" and "${set.name}". ${effect}`;
+      findings.push({ severity: "warning", code: "shadowed-flag", path: set.path, message });
+    }
+  }
+  return findings;
+}
