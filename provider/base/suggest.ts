@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** The candidate that `word` is most likely a slip for, or undefined when none is near. Case is ignored. */
+/** The candidate that `word` is most likely a typo for, or undefined when none is near. Case is ignored. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   const lower = word.toLowerCase();
   const allowed = Math.max(1, Math.floor(lower.length / 3));
@@ -23,7 +23,7 @@ export function suggest(word: string, names: string[], otherwise: string = `Use 
   return meant ? `Did you mean "${meant}"?` : otherwise;
 }
 
-/** Levenshtein distance, but two swapped neighbours ("stael") count as the single slip that they are. */
+/** Levenshtein distance, but two swapped neighbours ("stael") count as the single typo that they are. */
 export function editsBetween(a: string, b: string): number {
   const edits = distance(a, b);
   if (edits !== 2 || a.length !== b.length) return edits;

@@ -46,7 +46,7 @@ export async function run(argv: string[]): Promise<number> {
   }
   for (const file of isWhole ? (values["used-by"] ?? []) : []) {
     const offered = sets.flatMap(({ flags }) => flags).map((flag) => ({ ...flag, type: flagTypeOf(flag.definition) }));
-    findings = findings.concat(checkUsedBy(file, offered, false).map((problem) => toFinding(problem)));
+    findings = findings.concat(checkUsedBy(file, offered, false).map((raw) => toFinding(raw)));
   }
 
   if (values.format === "json") process.stdout.write(`${JSON.stringify(findings, null, 2)}\n`);

@@ -1,5 +1,5 @@
 import { isDnsLabel } from "../core/names";
-import { type Problem, toFinding } from "../flags/raw-finding";
+import { type RawFinding, toFinding } from "../flags/raw-finding";
 import { listFlagFiles } from "../flags/read/list-files";
 import { readSource } from "../flags/read/documents";
 import { convert, type ConvertInput, type ConvertOptions, LANGUAGES, OPERATOR_FLAGD_VERSION } from "../operator";
@@ -8,14 +8,14 @@ import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, oneOf, parseCall, printFin
 export async function run(argv: string[]): Promise<number> {
   const { paths, options } = readCall(argv);
   const inputs: ConvertInput[] = [];
-  const unlisted: Problem[] = [];
+  const unlisted: RawFinding[] = [];
   // The files are not one set, so only each of them has a limit.
   const files = listFlagFiles(await Promise.all([...new Set(paths)].map(inputOf)), unlisted, Infinity);
-  let findings = unlisted.map((problem) => toFinding(problem));
+  let findings = unlisted.map((raw) => toFinding(raw));
   for (const input of files) {
     const read = readSource(input);
     inputs.push({ file: input.file, documents: read.documents });
-    findings = findings.concat(read.problems.map((problem) => toFinding(problem)));
+    findings = findings.concat(read.rawFindings.map((raw) => toFinding(raw)));
   }
   // With a file unread, every reference into it would be reported as missing.
   const result = hasErrors(findings) ? undefined : convert(inputs, options);

@@ -9,7 +9,7 @@ import {
 } from "../flags/compare";
 import { readContexts } from "../flags/compare/contexts";
 import { compileDocument } from "../flags/compile";
-import { type Problem, toFinding } from "../flags/raw-finding";
+import { type RawFinding, toFinding } from "../flags/raw-finding";
 import { documentsOf } from "../flags/inspect";
 import { quote } from "../base/wording";
 import {
@@ -91,16 +91,16 @@ export async function run(argv: string[]): Promise<number> {
 
 /** What flagd would load is compared, faults and all, so that the mend of a fault shows whom it moves. */
 async function readFlags(path: string, shared?: string[]): Promise<{ flags: ComparedFlag[]; findings: Finding[] }> {
-  const problems: Problem[] = [];
-  const documents = documentsOf(await inputOf(path), { shared }, problems);
-  if (documents.length + problems.length === 0) {
+  const rawFindings: RawFinding[] = [];
+  const documents = documentsOf(await inputOf(path), { shared }, rawFindings);
+  if (documents.length + rawFindings.length === 0) {
     process.stderr.write(
       `warning: ${path === "-" ? "<stdin>" : path} holds no flags, only manifests of other kinds.\n`,
     );
   }
   const flags = documents.flatMap((document) => {
-    const checked = compileDocument(document, { skipsTests: true }, problems)?.set.flags ?? [];
+    const checked = compileDocument(document, { skipsTests: true }, rawFindings)?.set.flags ?? [];
     return checked.map(({ key, flagSetId, definition }) => ({ key, flagSetId, definition, manifest: document.name }));
   });
-  return { flags, findings: problems.map((problem) => toFinding(problem, { validation: "warn" })) };
+  return { flags, findings: rawFindings.map((raw) => toFinding(raw, { validation: "warn" })) };
 }

@@ -28,9 +28,9 @@ export function run(argv: string[]): Promise<number> {
         "warning: This set has overwriteManualEdits or adopt, so a pulumi up on a machine without kubectl can undo the kill.\n",
       );
     }
-    if (outcome.rivals.length > 0) {
+    if (outcome.shadowingSources.length > 0) {
       process.stderr.write(
-        `warning: A later outside source (${quoteAll(outcome.rivals)}) has ${quote(flag)} too, and a client that sends no selector still gets that one. Change it there as well.\n`,
+        `warning: A later outside source (${quoteAll(outcome.shadowingSources)}) has ${quote(flag)} too, and a client that sends no selector still gets that one. Change it there as well.\n`,
       );
     }
     return printOutcome(`Killed ${quote(flag)} to ${quote(variant)}`, outcome);

@@ -5,7 +5,7 @@ import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { quote } from "../base/wording";
 import { checkVariant, setToKill, setToRelease } from "./choose-set";
 import { type Answers, Fleet } from "./fleet";
-import { handedBack, takenOver, withKill, withoutKill, type Write } from "../flag-set/live/kill-edits";
+import { restoreOwnership, takenOver, withKill, withoutKill, type Write } from "../flag-set/live/kill-edits";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
 import { describeObject, getObject, putObject, referenceTo } from "./objects";
 import type { Pod } from "./pod-spec";
@@ -26,7 +26,7 @@ export interface Outcome extends Answers {
 
 export interface KillOutcome extends Outcome {
   /** Later outside sources that have the key in another flag set. They win for a client that sends no selector. */
-  rivals: string[];
+  shadowingSources: string[];
 }
 
 export function kill(
@@ -47,7 +47,7 @@ export function kill(
     const outcome = await served(fleet, { ...set, object }, request, () => podsOf(kubectl, flagd));
     const uris = flagd.sources.map(({ uri }) => uri);
     const later = sources.outside.filter((uri) => uris.indexOf(uri) > uris.indexOf(set.uri));
-    return { ...outcome, rivals: await sourcesWith(fleet, outcome.current[0], later, flag) };
+    return { ...outcome, shadowingSources: await sourcesWith(fleet, outcome.current[0], later, flag) };
   });
 }
 
@@ -58,7 +58,7 @@ export function release(kubectl: Kubectl, flagd: RunningFlagd, request: Request)
     const set = setToRelease(sources, request.flag, request.set);
     if (!set) {
       // A release that was cut short, or a kill that the program has taken over, may have left its field manager.
-      await Promise.all(sources.sets.map(({ object }) => edit(kubectl, object, handedBack)));
+      await Promise.all(sources.sets.map(({ object }) => edit(kubectl, object, restoreOwnership)));
       return undefined;
     }
     await checkAccess(set);
@@ -66,7 +66,7 @@ export function release(kubectl: Kubectl, flagd: RunningFlagd, request: Request)
     const restored = await edit(kubectl, set.object, (current) =>
       isKilled(current) ? withoutKill(current, request.flag) : undefined,
     );
-    const object = await edit(kubectl, restored, handedBack);
+    const object = await edit(kubectl, restored, restoreOwnership);
     return served(fleet, { ...set, object }, request, () => podsOf(kubectl, flagd));
   });
 }

@@ -3,7 +3,7 @@ import { hasSplit } from "../flags/calls";
 import type { Level } from "../flags/codes";
 import { type Compilation, compileInput, type FlagSetInput } from "../flags/compile";
 import { type Finding, isError } from "../base/finding";
-import { type Problem, toFinding } from "../flags/raw-finding";
+import { type RawFinding, toFinding } from "../flags/raw-finding";
 import type { JsonObject } from "../base/json";
 import { formatSize } from "../flags/limits";
 import type { Report } from "../flags/model";
@@ -38,15 +38,15 @@ export interface CompiledFlagSet {
 /** Reads, checks and tests a set of flags. `compiled` is absent when a finding is an error or a part is unknown. */
 export function compileFlagSet(input: DeliveryInput): { findings: Finding[]; compiled?: CompiledFlagSet } {
   const { delivery = "reload", secret = [], unknown = [] } = input;
-  const problems: Problem[] = [];
-  const compilation = compileInput(withoutUnknownFlags(input, unknown), problems);
+  const rawFindings: RawFinding[] = [];
+  const compilation = compileInput(withoutUnknownFlags(input, unknown), rawFindings);
   const compiled = compilation && fitForDelivery(compilation, delivery);
   const [secrets, unknowns] = [new Veils(secret), new Veils(unknown)];
   // With nothing to deliver, "warn" has nothing to let through.
   const validation = compilation || unknown.length > 0 ? input.validation : "error";
-  const findings = problems
-    .filter((problem) => !unknowns.touch(problem))
-    .map((problem) => toFinding(secrets.withhold(problem), { validation }));
+  const findings = rawFindings
+    .filter((raw) => !unknowns.touch(raw))
+    .map((raw) => toFinding(secrets.withhold(raw), { validation }));
   return !compiled || unknown.length > 0 || findings.some(isError) ? { findings } : { findings, compiled };
 }
 

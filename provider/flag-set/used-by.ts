@@ -13,10 +13,8 @@ export function checkApplications(
   if (!usedBy.given || !contents.every(peek)) return;
   const offered = contents.flatMap((content) => peek(content)!.keys);
   for (const file of usedBy.items()) {
-    for (const problem of file.value === undefined
-      ? []
-      : checkUsedBy(file.value, offered, options.hasSources ?? false)) {
-      const finding = toFinding(problem, options);
+    for (const raw of file.value === undefined ? [] : checkUsedBy(file.value, offered, options.hasSources ?? false)) {
+      const finding = toFinding(raw, options);
       file.report({ ...finding, path: [file.path, finding.path].filter(Boolean).join(".") });
     }
   }

@@ -2,7 +2,7 @@
 import { isRecord } from "../core/values";
 import { CODES } from "../flags/codes";
 import type { FlagSetInput } from "../flags/compile";
-import type { Problem } from "../flags/raw-finding";
+import type { RawFinding } from "../flags/raw-finding";
 import { isObject, type Path } from "../base/json";
 import { FLAGD_WORDS } from "../flags/vocabulary";
 
@@ -42,8 +42,8 @@ export class Veils {
     return this.others.size > 0 ? "all" : [...this.flags];
   }
 
-  /** Whether the problem may quote what is veiled, or be caused by it. In doubt, it may. */
-  touch({ code, path }: Problem): boolean {
+  /** Whether the finding may quote what is veiled, or be caused by it. In doubt, it may. */
+  touch({ code, path }: RawFinding): boolean {
     if (this.flags.size === 0 && [...this.others].every((name) => FOR_TESTS.includes(name))) {
       return this.others.size > 0 && path[0] === "tests";
     }
@@ -52,16 +52,16 @@ export class Veils {
     return this.coversFlags || flag === undefined || this.flags.has(flag);
   }
 
-  /** The problem with nothing of what is veiled in its message or its path. */
-  withhold(problem: Problem): Problem {
-    if (!this.touch(problem)) return problem;
+  /** The finding with nothing of what is veiled in its message or its path. */
+  withhold(raw: RawFinding): RawFinding {
+    if (!this.touch(raw)) return raw;
     // A flag's key is not veiled, unless its whole map is.
-    const plainSteps = !this.coversFlags && flagAt(problem.path) !== undefined ? 2 : 0;
-    const path = problem.path.map((step, index) =>
+    const plainSteps = !this.coversFlags && flagAt(raw.path) !== undefined ? 2 : 0;
+    const path = raw.path.map((step, index) =>
       index < plainSteps || typeof step === "number" || FLAGD_WORDS.has(step) ? step : "***",
     );
-    const message = `${CODES[problem.code][1]} Details are withheld because a secret is involved.`;
-    return { ...problem, path, message };
+    const message = `${CODES[raw.code][1]} Details are withheld because a secret is involved.`;
+    return { ...raw, path, message };
   }
 }
 

@@ -1,5 +1,5 @@
 /** The OpenFeature CLI's manifest, from which it generates typed accessors: what an application needs of its flags. */
-import type { Problem } from "./raw-finding";
+import type { RawFinding } from "./raw-finding";
 import { groupBy } from "../base/group-by";
 import { getOwn, isObject, type Json, type JsonObject } from "../base/json";
 import type { CheckedFlag, FlagDefinition } from "./model";
@@ -37,10 +37,10 @@ export function manifestOf(flags: CheckedFlag[]): JsonObject {
 }
 
 /** `offered` is in the order in which the flags win. With `mayHaveMore`, flagd also has sources that were not read. */
-export function checkUsedBy(file: string, offered: OfferedFlag[], mayHaveMore: boolean): Problem[] {
-  const { documents, problems } = readSource({ file });
+export function checkUsedBy(file: string, offered: OfferedFlag[], mayHaveMore: boolean): RawFinding[] {
+  const { documents, rawFindings } = readSource({ file });
   const [document] = documents;
-  if (problems.length > 0) return problems;
+  if (rawFindings.length > 0) return rawFindings;
   const needs = isObject(document?.value) ? document.value.flags : undefined;
   if (!document || !isObject(needs)) {
     const message =
@@ -48,9 +48,9 @@ export function checkUsedBy(file: string, offered: OfferedFlag[], mayHaveMore: b
     return [{ code: "invalid-app-manifest", message, path: [], file }];
   }
   const byKey = groupBy(offered, ({ key }) => key);
-  return Object.entries(needs).flatMap(([key, need]): Problem[] => {
-    const problem = faultOf(key, isObject(need) ? need.flagType : undefined, byKey, mayHaveMore);
-    return problem ? [{ ...problem, path: ["flags", key], file, line: document.lineOf(["flags", key]) }] : [];
+  return Object.entries(needs).flatMap(([key, need]): RawFinding[] => {
+    const raw = faultOf(key, isObject(need) ? need.flagType : undefined, byKey, mayHaveMore);
+    return raw ? [{ ...raw, path: ["flags", key], file, line: document.lineOf(["flags", key]) }] : [];
   });
 }
 
@@ -59,7 +59,7 @@ function faultOf(
   needed: Json | undefined,
   byKey: Map<string, OfferedFlag[]>,
   mayHaveMore: boolean,
-): Omit<Problem, "path"> | undefined {
+): Omit<RawFinding, "path"> | undefined {
   if (typeof needed !== "string" || !Object.hasOwn(ZERO_VALUES, needed)) {
     const message = `Flag ${quote(key)} needs a "flagType" of boolean, string, integer, float or object. Is this an application's manifest?`;
     return { code: "invalid-app-manifest", message };

@@ -1,6 +1,6 @@
 import { checkScalars } from "./check/scalars";
 import { checkSet, type SetOptions } from "./check/set";
-import type { Problem } from "./raw-finding";
+import type { RawFinding } from "./raw-finding";
 import { isObject, type Json } from "../base/json";
 import { child, pathOf, type CheckedSet, type Place, type Report } from "./model";
 import { OVERRIDES } from "./overrides";
@@ -23,49 +23,49 @@ export interface Testing extends Tests.TestEnvironment {
 
 const TESTS = child(undefined, "tests");
 
-/** A checked set, with the means to report more problems at their lines, such as those of its delivery. */
+/** A checked set, with the means to report more findings at their lines, such as those of its delivery. */
 export interface Compilation {
   set: CheckedSet;
   report: Report;
 }
 
 /** Reads, checks and tests a set of flags, as `compileDocument` does. */
-export function compileInput(input: FlagSetInput, problems: Problem[]): Compilation | undefined {
-  const document = loadSource(input, problems);
-  const options = readOptions(input, problems);
-  return document && options && compileDocument(document, options, problems);
+export function compileInput(input: FlagSetInput, rawFindings: RawFinding[]): Compilation | undefined {
+  const document = loadSource(input, rawFindings);
+  const options = readOptions(input, rawFindings);
+  return document && options && compileDocument(document, options, rawFindings);
 }
 
 interface CompileOptions extends SetOptions, Testing {
   tests?: Json;
 }
 
-function readOptions(input: FlagSetInput, problems: Problem[]): CompileOptions | undefined {
-  const known = problems.length;
+function readOptions(input: FlagSetInput, rawFindings: RawFinding[]): CompileOptions | undefined {
+  const known = rawFindings.length;
   const { flagSetId, flagdVersion, contextValues, skipsTests } = input;
-  const overrides = toJson(input.overrides ?? null, ["overrides"], problems);
-  const tests = toJson(input.tests ?? null, ["tests"], problems);
-  const isReadable = problems.length === known;
+  const overrides = toJson(input.overrides ?? null, ["overrides"], rawFindings);
+  const tests = toJson(input.tests ?? null, ["tests"], rawFindings);
+  const isReadable = rawFindings.length === known;
   const isValidId = flagSetId === undefined || (typeof flagSetId === "string" && flagSetId !== "");
   if (!isValidId) {
     const message =
       '"flagSetId" must be a string that is not empty, or flagd drops the flags. Name the set, or leave it out.';
-    problems.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
+    rawFindings.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
   }
   if (!isReadable) return undefined;
   return { flagSetId: isValidId ? flagSetId : undefined, overrides, tests, flagdVersion, contextValues, skipsTests };
 }
 
-/** Adds a document's problems to `problems`. The result is fit to deliver only if none of them is an error. */
+/** Adds a document's findings to `rawFindings`. The result is fit to deliver only if none of them is an error. */
 export function compileDocument(
   document: FlagDocument,
   options: CompileOptions,
-  problems: Problem[],
+  rawFindings: RawFinding[],
 ): Compilation | undefined {
-  const report = reporter(document, problems);
+  const report = reporter(document, rawFindings);
   for (const part of document.parts ?? [document]) {
     if (part.written && part.format === "yaml")
-      checkScalars(part.written, part === document ? report : reporter(part, problems));
+      checkScalars(part.written, part === document ? report : reporter(part, rawFindings));
   }
   const set = checkSet(document, options, report);
   if (!set) return undefined;
@@ -87,13 +87,13 @@ export function compileDocument(
 const PER_FLAG = new Set(["unknown-variant", "unreachable-variant-name"]);
 
 const rootOf = (place: Place | undefined): Place | undefined => (place?.parent ? rootOf(place.parent) : place);
-const isInvisible = ({ code }: Problem): boolean => code === "invisible-character";
-const spot = ({ line, path }: Problem): string => [line, ...path].join();
+const isInvisible = ({ code }: RawFinding): boolean => code === "invisible-character";
+const spot = ({ line, path }: RawFinding): string => [line, ...path].join();
 
-function reporter(document: FlagDocument, problems: Problem[]): Report {
+function reporter(document: FlagDocument, rawFindings: RawFinding[]): Report {
   const seen = new Set<string>();
-  const flaws = document.written?.source.flaws.some(isInvisible) ? problems : [];
-  const invisibles = new Map(flaws.filter(isInvisible).map((flaw) => [spot(flaw), flaw]));
+  const typos = document.written?.source.typos.some(isInvisible) ? rawFindings : [];
+  const invisibles = new Map(typos.filter(isInvisible).map((typo) => [spot(typo), typo]));
   return (code, place, message, level) => {
     const path = pathOf(place);
     // A document may have keys of these names too.
@@ -102,10 +102,10 @@ function reporter(document: FlagDocument, problems: Problem[]): Report {
     if (seen.has(identity)) return;
     seen.add(identity);
     const isWhole = path.length === 0 && code === "set-too-large";
-    const problem: Problem = { code, message, level, ...(isArgument ? { path } : document.locate(path, !isWhole)) };
+    const raw: RawFinding = { code, message, level, ...(isArgument ? { path } : document.locate(path, !isWhole)) };
     // A no-break space after a colon turns a mapping into text, and is then the real cause of the error.
-    const cause = code === "wrong-type" || code === "missing-flags" ? invisibles.get(spot(problem)) : undefined;
+    const cause = code === "wrong-type" || code === "missing-flags" ? invisibles.get(spot(raw)) : undefined;
     if (cause) Object.assign(cause, { code, level });
-    else problems.push(problem);
+    else rawFindings.push(raw);
   };
 }

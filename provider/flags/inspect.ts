@@ -1,6 +1,6 @@
 import { checkDirectUse } from "./check/direct";
 import { type Compilation, compileDocument, type Testing } from "./compile";
-import { toFinding, type Presentation, type Problem } from "./raw-finding";
+import { toFinding, type Presentation, type RawFinding } from "./raw-finding";
 import type { Finding } from "../base/finding";
 import { readFolderSet } from "./read/folder";
 import { isFolder, isPath, listFlagFiles } from "./read/list-files";
@@ -22,15 +22,15 @@ export function inspectFlags(
   checkFurther?: (compilation: Compilation) => void,
 ): { findings: Finding[]; sets: CheckedSet[] } {
   const { direct = false } = inspection;
-  const problems: Problem[] = [];
-  const documents = documentsOf(input, inspection, problems);
+  const rawFindings: RawFinding[] = [];
+  const documents = documentsOf(input, inspection, rawFindings);
   const sets = documents.flatMap((document) => {
-    const compilation = compileDocument(document, inspection, problems);
+    const compilation = compileDocument(document, inspection, rawFindings);
     if (compilation) checkFurther?.(compilation);
     return compilation?.set ?? [];
   });
-  const findings = [...problems, ...checkDirectUse(documents, direct)].map((problem) =>
-    toFinding(direct && problem.code === "ambiguous-value" ? { ...problem, level: "error" } : problem, inspection),
+  const findings = [...rawFindings, ...checkDirectUse(documents, direct)].map((raw) =>
+    toFinding(direct && raw.code === "ambiguous-value" ? { ...raw, level: "error" } : raw, inspection),
   );
   return { findings, sets };
 }
@@ -39,16 +39,16 @@ export function inspectFlags(
 export function documentsOf(
   input: DocumentInput,
   { direct, shared = [] }: Inspection,
-  problems: Problem[],
+  rawFindings: RawFinding[],
 ): FlagDocument[] {
   const isJoined = shared.length > 0 || (isPath(input) && isFolder(input.file));
   if (isJoined && !direct) {
-    const document = readFolderSet([input, ...shared.map((file) => ({ file }))], problems);
+    const document = readFolderSet([input, ...shared.map((file) => ({ file }))], rawFindings);
     return document ? [document] : [];
   }
-  return (isJoined ? listFlagFiles([input], problems) : [input]).flatMap((each) => {
+  return (isJoined ? listFlagFiles([input], rawFindings) : [input]).flatMap((each) => {
     const read = readFlagDocuments(each);
-    for (const problem of read.problems) problems.push(problem);
+    for (const raw of read.rawFindings) rawFindings.push(raw);
     return read.documents;
   });
 }

@@ -17,7 +17,7 @@ export function pathOf(place: Place | undefined): Path {
   return path.reverse();
 }
 
-/** Notes a problem; `level` replaces the code's own. */
+/** Notes a finding; `level` replaces the code's own. */
 export type Report = (code: Code, place: Place | undefined, message: string, level?: Level) => void;
 
 /** A flag as the input has it, before its fields are checked. */

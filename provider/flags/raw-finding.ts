@@ -3,7 +3,7 @@ import { CODES, type Code, type Level } from "./codes";
 import { formatPath, type Path } from "../base/json";
 
 /** A finding before it is known whether errors are downgraded. */
-export interface Problem {
+export interface RawFinding {
   code: Code;
   message: string;
   path: Path;
@@ -17,13 +17,13 @@ export interface Presentation {
   validation?: "error" | "warn";
 }
 
-export function levelOf(problem: Problem): Level {
-  return problem.level ?? CODES[problem.code][0];
+export function levelOf(raw: RawFinding): Level {
+  return raw.level ?? CODES[raw.code][0];
 }
 
-export function toFinding(problem: Problem, { validation }: Presentation = {}): Finding {
-  const { code, message, path, file, line } = problem;
-  const level = levelOf(problem);
+export function toFinding(raw: RawFinding, { validation }: Presentation = {}): Finding {
+  const { code, message, path, file, line } = raw;
+  const level = levelOf(raw);
   const blocks = level === "fatal" || (level === "error" && validation !== "warn");
   return {
     severity: blocks ? "error" : "warning",

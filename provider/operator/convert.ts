@@ -35,8 +35,8 @@ export function convert(inputs: ConvertInput[], options: ConvertOptions): { text
   for (const { file, documents } of inputs) {
     for (const document of documents) inventory.add(document.value, { document, file, at: [] });
   }
-  const flaws = inventory.flaws().map((flaw) => toFinding(flaw));
-  if (flaws.some(isError)) return { findings: flaws };
+  const typos = inventory.typos().map((typo) => toFinding(typo));
+  if (typos.some(isError)) return { findings: typos };
 
   const all = findReaders(inventory);
   const readers = all.filter((reader) => options.language === "typescript" || !isSidecar(reader));
@@ -56,9 +56,9 @@ export function convert(inputs: ConvertInput[], options: ConvertOptions): { text
   for (const manifest of inventory.all("inProcess")) reportInProcess(manifest, inventory.all("flagd"));
 
   const reported = inventory.findings();
-  const isNew = (flaw: Finding): boolean =>
-    !reported.some(({ code, file, line }) => code === flaw.code && file === flaw.file && line === flaw.line);
-  const findings = [...flaws.filter(isNew), ...reported];
+  const isNew = (typo: Finding): boolean =>
+    !reported.some(({ code, file, line }) => code === typo.code && file === typo.file && line === typo.line);
+  const findings = [...typos.filter(isNew), ...reported];
   for (const key of options.language === "yaml" ? reservedKeys(program) : []) {
     const message = `Pulumi YAML gives the key ${quote(key)} a meaning of its own. Rename it, or use --language typescript.`;
     findings.push(whole("error", "not-expressible", message));

@@ -38,19 +38,19 @@ const PULUMI_KEY = /^(__|fn::|<<$|4dabf18193072939515e22adb298388d$)/i;
 export function flagContent(manifest: Manifest, isLive: boolean, { validation }: ConvertOptions, key?: string): object {
   if (manifest.kind !== FLAG_DOCUMENT && key === undefined) reportAlphaFields(manifest);
   const { origin } = manifest;
-  const found: FlagDocuments = { documents: [], skipped: [], problems: [] };
+  const found: FlagDocuments = { documents: [], skipped: [], rawFindings: [] };
   collectFlags(origin.document, origin.at, origin.file, found);
-  const { problems } = found;
+  const { rawFindings } = found;
   const document = found.documents.find(({ written }) => key === undefined || written?.fileName === key);
-  const compilation = document && compileDocument(document, {}, problems);
+  const compilation = document && compileDocument(document, {}, rawFindings);
   if (compilation) fitForDelivery(compilation, isLive ? "live" : "reload");
-  for (const problem of [...problems, ...checkDirectUse(document ? [document] : [], false)]) {
-    manifest.reportProblem(problem, validation);
+  for (const raw of [...rawFindings, ...checkDirectUse(document ? [document] : [], false)]) {
+    manifest.reportProblem(raw, validation);
   }
   if (!document) return { flags: {} };
 
-  const isFaulty = problems.some((problem) => levelOf(problem) !== "warning");
-  if (validation === "error" && isFaulty && problems.every((problem) => levelOf(problem) !== "fatal")) {
+  const isFaulty = rawFindings.some((raw) => levelOf(raw) !== "warning");
+  if (validation === "error" && isFaulty && rawFindings.every((raw) => levelOf(raw) !== "fatal")) {
     const message = "flagd loads these flags, faults and all. To carry them over as they are, add --validation warn.";
     manifest.warn("faulty-flags", document.locate([]).path.slice(origin.at.length), message);
   }

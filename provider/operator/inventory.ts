@@ -2,9 +2,9 @@ import { parse } from "node:path";
 import { isDnsLabel, isDnsSubdomain } from "../core/names";
 import type { Finding } from "../base/finding";
 import type { Json, JsonObject } from "../base/json";
-import type { Problem } from "../flags/raw-finding";
+import type { RawFinding } from "../flags/raw-finding";
 import { canonicalJson, isObject } from "../base/json";
-import { flagPartsOf, flawsOf, withOneTemplate } from "../flags/read/flag-documents";
+import { flagPartsOf, typosOf, withOneTemplate } from "../flags/read/flag-documents";
 import { closest, suggest } from "../base/suggest";
 import { quote } from "../base/wording";
 import { Manifest, type Origin } from "./manifest";
@@ -73,14 +73,14 @@ export class Inventory {
   }
 
   /** What the reader found in the parts that are converted. A ConfigMap's are reported with its flags. */
-  flaws(): Problem[] {
+  typos(): RawFinding[] {
     const isOwn = ({ kind, value }: Manifest): boolean => kind === FLAG_DOCUMENT || "spec" in value;
-    const flaws = this.manifests.flatMap((manifest) => {
+    const typos = this.manifests.flatMap((manifest) => {
       const part = manifest.kind === FLAG_DOCUMENT ? [] : ["spec"];
-      return flawsOf(manifest.origin.document, manifest.origin.at, isOwn(manifest) ? part : undefined);
+      return typosOf(manifest.origin.document, manifest.origin.at, isOwn(manifest) ? part : undefined);
     });
     return withOneTemplate(
-      flaws,
+      typos,
       this.manifests.some(isOwn) ? [] : this.manifests.map(({ origin }) => origin.document),
     );
   }

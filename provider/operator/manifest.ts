@@ -2,7 +2,7 @@ import { Fields } from "../children/feature-flag-source/fields";
 import type { Finding } from "../base/finding";
 import type { JsonObject } from "../base/json";
 import type { SourceDocument } from "../flags";
-import { toFinding, type Presentation, type Problem } from "../flags/raw-finding";
+import { toFinding, type Presentation, type RawFinding } from "../flags/raw-finding";
 import { formatPath, parsePath, type Path } from "../base/json";
 
 export interface Origin {
@@ -64,9 +64,9 @@ export class Manifest {
     this.reported.push({ ...finding, path: under + separator + finding.path });
   }
 
-  /** For a problem whose path starts at the document, which may be a List. */
-  reportProblem(problem: Problem, validation?: Presentation["validation"]): void {
-    this.report(toFinding({ ...problem, path: problem.path.slice(this.origin.at.length) }, { validation }));
+  /** For a finding whose path starts at the document, which may be a List. */
+  reportProblem(raw: RawFinding, validation?: Presentation["validation"]): void {
+    this.report(toFinding({ ...raw, path: raw.path.slice(this.origin.at.length) }, { validation }));
   }
 
   warn(code: string, path: Path | string, message: string): void {

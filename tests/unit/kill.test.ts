@@ -8,7 +8,7 @@ import { handEditsOf, refuseToLeave, reviewEdits } from "../../provider/flag-set
 import { CHECKSUM, checksumOf, KILLS, killsOf } from "../../provider/flag-set/live/kills";
 import type { LiveObject } from "../../provider/flag-set/live/managed-fields";
 import { setToKill } from "../../provider/cluster/choose-set";
-import { handedBack, takenOver, withKill, withoutKill } from "../../provider/flag-set/live/kill-edits";
+import { restoreOwnership, takenOver, withKill, withoutKill } from "../../provider/flag-set/live/kill-edits";
 import { failure } from "../../provider/cluster/kubectl";
 import { type ServedFlags, staleFlags } from "../../provider/cluster/stale-flags";
 import { Veiled } from "../../provider/core/values";
@@ -85,8 +85,8 @@ describe("a kill", () => {
         );
         assert.ok(object.metadata.annotations![KILLS]!.length < 250 * 1024);
         assert.deepEqual(handEditsOf(object), { managers: [], hasLoss: false });
-        assert.equal(handedBack(object), undefined);
-        assert.deepEqual(handedBack(withoutKill(object, "f").object)?.object, before);
+        assert.equal(restoreOwnership(object), undefined);
+        assert.deepEqual(restoreOwnership(withoutKill(object, "f").object)?.object, before);
       });
 
       it(`of ${name}, in ${delivery} delivery, ends only when the program has changed to deliver the same`, () => {

@@ -50,7 +50,7 @@ export function withKill(object: LiveObject, kill: Omit<Kill, "earlier">): Write
   return written(object, document, { ...record, kills });
 }
 
-/** After the last release the record stays, with no kills, until `handedBack`. */
+/** After the last release the record stays, with no kills, until `restoreOwnership`. */
 export function withoutKill(object: LiveObject, key: string): Write {
   const document = documentOf(object)!;
   const record = recordFor(object, key);
@@ -63,7 +63,7 @@ export function withoutKill(object: LiveObject, key: string): Write {
  * The object with no trace of kills that are over; undefined if it has none, or one still holds. This takes a write of
  * its own, since the API server gives every changed field to the writer, whatever `managedFields` says.
  */
-export function handedBack(object: LiveObject): Write | undefined {
+export function restoreOwnership(object: LiveObject): Write | undefined {
   const record = killRecordOf(object);
   const { [KILLS]: text, ...annotations } = object.metadata.annotations ?? {};
   const isOver = record ? record.kills.length === 0 : ownersOf(object, guardPath(object)).some(isPulumi);
@@ -86,15 +86,15 @@ export function handedBack(object: LiveObject): Write | undefined {
 }
 
 /**
- * `handedBack`, where the program now delivers what the kills wrote. After a refresh, Pulumi sees no change in that and
+ * `restoreOwnership`, where the program now delivers what the kills wrote. After a refresh, Pulumi sees no change in that and
  * writes nothing. A kill that changed nothing matches any program, and holds.
  */
 export function takenOver(object: LiveObject, delivered: string): Write | undefined {
   const record = killRecordOf(object);
   const madeAChange = ({ flag }: Kill): boolean => documentIn(withoutKill(object, flag).object) !== delivered;
-  if (documentIn(object) !== delivered || !record?.kills.some(madeAChange)) return handedBack(object);
+  if (documentIn(object) !== delivered || !record?.kills.some(madeAChange)) return restoreOwnership(object);
   const annotations = { ...object.metadata.annotations, [KILLS]: JSON.stringify({ ...record, kills: [] }) };
-  return handedBack({ ...object, metadata: { ...object.metadata, annotations } });
+  return restoreOwnership({ ...object, metadata: { ...object.metadata, annotations } });
 }
 
 /** A hand edit of the same fields, before or after a kill, must still conflict with Pulumi after the release. */

@@ -1,6 +1,6 @@
 /** What a FlagSet accepts and flagd, kubectl or the FeatureFlag CRD does not, when they get the text as it is. */
 import { extname } from "node:path";
-import type { Problem } from "../raw-finding";
+import type { RawFinding } from "../raw-finding";
 import { getOwn, isObject, type Json, type JsonObject, type Path } from "../../base/json";
 import { pathOf } from "../model";
 import type { FlagDocument, Written } from "../read/flag-documents";
@@ -22,15 +22,15 @@ const REFUSED = "the API server refuses this FeatureFlag";
  * With `isDirect`, each is an error. Without it, a bare file is taken to be a FlagSet's, and a manifest, which is
  * written for kubectl, gets warnings.
  */
-export function checkDirectUse(documents: FlagDocument[], isDirect: boolean): Problem[] {
-  const problems: Problem[] = [];
+export function checkDirectUse(documents: FlagDocument[], isDirect: boolean): RawFinding[] {
+  const rawFindings: RawFinding[] = [];
   for (const document of documents) {
     const { written, value } = document;
     if (!written || !isObject(value) || (!isDirect && written.kind === undefined)) continue;
     const note: Note = (at, fault, otherwise, mend) => {
       const place = typeof at === "number" ? { ...document.locate([]), line: written.lineAt(at) } : document.locate(at);
       const message = `${fault} works only through a FlagSet: ${otherwise}. ${mend}`;
-      problems.push({ code: "needs-flag-set", message, level: isDirect ? "error" : "warning", ...place });
+      rawFindings.push({ code: "needs-flag-set", message, level: isDirect ? "error" : "warning", ...place });
     };
     checkText(written, note);
     if (written.source.format === "yaml") checkUnquoted(written, note);
@@ -39,7 +39,7 @@ export function checkDirectUse(documents: FlagDocument[], isDirect: boolean): Pr
     checkRefs(value, note);
     if (written.kind === "FeatureFlag") checkAgainstCrd(value, flags, written, isDirect, note);
   }
-  return problems;
+  return rawFindings;
 }
 
 /**

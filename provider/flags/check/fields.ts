@@ -48,7 +48,7 @@ const isSetAside = (key: string, value: Json): boolean => /^(?:[_.]|x-)/.test(ke
 
 export const bare = (name: string): string => name.toLowerCase().replace(/[$_\s-]/g, "");
 
-/** The field that `key` is a slip for. */
+/** The field that `key` is a typo for. */
 function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field>): string | undefined {
   const value = owner[key] as Json;
   if (isSetAside(key, value)) return undefined;
@@ -65,7 +65,7 @@ function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field
 }
 
 /**
- * Reports the slips among an object's keys. Go matches keys whatever their case, so flagd does read `DefaultVariant`;
+ * Reports the typos among an object's keys. Go matches keys whatever their case, so flagd does read `DefaultVariant`;
  * the result has such keys under their right names.
  */
 function checkKeys(
@@ -92,7 +92,7 @@ function checkKeys(
   return result;
 }
 
-/** Reports a slip for a field that a FlagSet reads and flagd does not. */
+/** Reports a typo for a field that a FlagSet reads and flagd does not. */
 function checkOwnField(
   owner: JsonObject,
   name: string,
@@ -151,7 +151,7 @@ export function checkDocumentKeys(document: JsonObject, report: Report): JsonObj
     const holdsOverrides = key === "overrides" && isObject(value) && Object.values(value).some(isObject);
     if (Object.hasOwn(document, "flags") && looksLikeFlag(value)) {
       const message = `has ${quote(key)} beside "flags", where flagd ignores it. If it is a flag, move it under "flags".`;
-      // With nothing under "flags", it is surely a slip of the indentation.
+      // With nothing under "flags", it is surely a typo of the indentation.
       report("misplaced-flag", child(undefined, key), message, document.flags === null ? "error" : "warning");
     } else if (holdsOverrides || forcedBy(key, value) !== null) {
       const message = `has ${quote(key)}, which flagd ignores in a document, so nothing is overridden. It belongs in the set's "overrides" argument.`;

@@ -1,4 +1,4 @@
-import { toFinding, type Problem } from "../raw-finding";
+import { toFinding, type RawFinding } from "../raw-finding";
 import type { Finding } from "../../base/finding";
 import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { textOf, type DocumentInput } from "../read/text";
@@ -9,7 +9,7 @@ const FORM = 'Write one JSON object on each line, such as {"targetingKey": "user
 /** Reads JSON Lines of evaluation contexts. They are people's data, so a finding quotes none of them. */
 export function readContexts(input: DocumentInput): { contexts: JsonObject[]; findings: Finding[] } {
   const contexts: JsonObject[] = [];
-  const refuse = (code: Problem["code"], message: string, line?: number): ReturnType<typeof readContexts> => ({
+  const refuse = (code: RawFinding["code"], message: string, line?: number): ReturnType<typeof readContexts> => ({
     contexts: [],
     findings: [toFinding({ code, message, level: "fatal", path: [], file: input.file, line })],
   });

@@ -1,9 +1,9 @@
-import { toFinding, type Problem } from "../raw-finding";
+import { toFinding, type RawFinding } from "../raw-finding";
 import type { Finding } from "../../base/finding";
 import type { Json, Path } from "../../base/json";
 import { parseJson } from "./parse-json";
 import type * as YamlParser from "./parse-yaml";
-import { explainSyntaxError, findFlaws, mayHoldSlip } from "./typos";
+import { explainSyntaxError, findTypos, mayHoldTypo } from "./typos";
 import { lineFinder, textOf, type DocumentInput } from "./text";
 import { ReadError, nodeAt, type Node, type Parsed } from "./tree";
 
@@ -15,7 +15,7 @@ export interface SourceDocument {
   format: "json" | "yaml";
   tree(): Node;
   /** What is wrong in it, though it parses. */
-  flaws: Problem[];
+  typos: RawFinding[];
   /** The text that holds it, `marked` with its byte order marks, and its place there, counting empty documents. */
   stream: Parsed & { text: string; marked: string; index: number; lineAt: (offset: number) => number };
   /** The line of the value at `path`, or of its nearest ancestor that exists. */
@@ -29,13 +29,13 @@ export interface SourceDocument {
  * Nothing is thrown: whatever is wrong, a missing file included, is a finding.
  */
 export function readDocuments(input: DocumentInput): { documents: SourceDocument[]; findings: Finding[] } {
-  const { documents, problems } = readSource(input);
-  const all = [...problems, ...documents.flatMap(({ flaws }) => flaws)];
-  return { documents, findings: all.map((problem) => toFinding(problem)) };
+  const { documents, rawFindings } = readSource(input);
+  const all = [...rawFindings, ...documents.flatMap(({ typos }) => typos)];
+  return { documents, findings: all.map((raw) => toFinding(raw)) };
 }
 
-/** `problems` says why nothing could be read. The documents' own flaws are left to the caller, which may skip some. */
-export function readSource(input: DocumentInput): { documents: SourceDocument[]; problems: Problem[] } {
+/** `rawFindings` says why nothing could be read. The documents' own typos are left to the caller, which may skip some. */
+export function readSource(input: DocumentInput): { documents: SourceDocument[]; rawFindings: RawFinding[] } {
   const { file } = input;
   let text = "";
   try {
@@ -44,25 +44,25 @@ export function readSource(input: DocumentInput): { documents: SourceDocument[];
     text = marked.replace(/^\uFEFF+/gm, "");
     const format = formatOf(text, file);
     const parsed = parse(format, text);
-    const isSuspect = parsed.isSuspect || mayHoldSlip(text);
+    const isSuspect = parsed.isSuspect || mayHoldTypo(text);
     const stream = { ...parsed, text, marked, lineAt: lineFinder(text) };
     const documents = parsed.values.map((value, index): SourceDocument => {
       const tree = (): Node => parsed.roots()[index] as Node;
-      const flaws = isSuspect ? findFlaws(tree(), format, text) : [];
+      const typos = isSuspect ? findTypos(tree(), format, text) : [];
       return {
         ...{ value, format, tree, stream: { ...stream, index } },
-        flaws: flaws.map(({ offset, ...flaw }) => ({ ...flaw, file, line: stream.lineAt(offset) })),
+        typos: typos.map(({ offset, ...typo }) => ({ ...typo, file, line: stream.lineAt(offset) })),
         lineOf: (path) => stream.lineAt(nodeAt(tree(), path).offset),
         isBlock: (path) => /^.*:\s+\|/.test(text.slice(nodeAt(tree(), path).offset)),
       };
     });
-    return { documents: documents.filter(({ value }) => value !== null), problems: [] };
+    return { documents: documents.filter(({ value }) => value !== null), rawFindings: [] };
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
     const { code, message, offset } =
       error.code === "syntax-error" ? explainSyntaxError(error, formatOf(text, file), text) : error;
     const line = offset === undefined ? undefined : lineFinder(text)(Math.min(offset, text.trimEnd().length));
-    return { documents: [], problems: [{ code, message, level: "fatal", path: [], file, line }] };
+    return { documents: [], rawFindings: [{ code, message, level: "fatal", path: [], file, line }] };
   }
 }
 

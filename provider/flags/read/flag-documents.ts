@@ -1,4 +1,4 @@
-import type { Problem } from "../raw-finding";
+import type { RawFinding } from "../raw-finding";
 import { getOwn, isObject, valueAt, type Json, type JsonObject, type Path } from "../../base/json";
 import { otherToolOf } from "./other-tools";
 import { quote } from "../../base/wording";
@@ -17,7 +17,7 @@ export interface FlagDocument {
   /** Where it joins several files: the document of each. */
   parts?: FlagDocument[];
   /** Finding the line may mean parsing the text again, so `withLine` lets a caller do without. */
-  locate(path: Path, withLine?: boolean): Pick<Problem, "path" | "file" | "line">;
+  locate(path: Path, withLine?: boolean): Pick<RawFinding, "path" | "file" | "line">;
 }
 
 /** How a flag definition stands in its text, which decides what flagd or kubectl would make of it. */
@@ -39,7 +39,7 @@ export interface FlagDocuments {
   documents: FlagDocument[];
   /** The kinds of the manifests that hold no flags. */
   skipped: string[];
-  problems: Problem[];
+  rawFindings: RawFinding[];
 }
 
 const FLAG_KINDS: Json[] = ["FeatureFlag", "FeatureFlagConfiguration"];
@@ -47,36 +47,36 @@ const FLAG_KINDS: Json[] = ["FeatureFlag", "FeatureFlagConfiguration"];
 /** Finds the flag definitions in an input: bare, in the operator's manifests, or in a ConfigMap. */
 export function readFlagDocuments(input: DocumentInput): FlagDocuments {
   const { file } = input;
-  const { documents: sources, problems } = readSource(input);
-  const found: FlagDocuments = { documents: [], skipped: [], problems };
-  if (sources.length + problems.length === 0) {
+  const { documents: sources, rawFindings } = readSource(input);
+  const found: FlagDocuments = { documents: [], skipped: [], rawFindings };
+  if (sources.length + rawFindings.length === 0) {
     const tool = otherToolOf({}, file);
     const message = 'The input is empty, which flagd cannot load. For a set without flags, write {"flags": {}}.';
     if (tool) found.skipped.push(tool);
-    else problems.push({ code: "missing-flags", message, path: [], file });
+    else rawFindings.push({ code: "missing-flags", message, path: [], file });
   }
   for (const source of sources) collectFlags(source, [], file, found);
-  return { ...found, problems: withOneTemplate(problems, found.documents.length > 0 ? [] : sources) };
+  return { ...found, rawFindings: withOneTemplate(rawFindings, found.documents.length > 0 ? [] : sources) };
 }
 
 /** One template is enough to say that the input is a chart. Where nothing else was found, any in `unread` may be why. */
-export function withOneTemplate(problems: Problem[], unread: SourceDocument[]): Problem[] {
-  const template = problems.find(isTemplate) ?? unread.flatMap(({ flaws }) => flaws).find(isTemplate);
-  return [...(template ? [template] : []), ...new Set(problems.filter((problem) => !isTemplate(problem)))];
+export function withOneTemplate(rawFindings: RawFinding[], unread: SourceDocument[]): RawFinding[] {
+  const template = rawFindings.find(isTemplate) ?? unread.flatMap(({ typos }) => typos).find(isTemplate);
+  return [...(template ? [template] : []), ...new Set(rawFindings.filter((raw) => !isTemplate(raw)))];
 }
 
-const isTemplate = ({ code }: Problem): boolean => code === "unrendered-template";
+const isTemplate = ({ code }: RawFinding): boolean => code === "unrendered-template";
 
 /**
- * The flaws that bear on `part` of the manifest at `at`. kubectl lets others pass, such as a label that a chart sets
+ * The typos that bear on `part` of the manifest at `at`. kubectl lets others pass, such as a label that a chart sets
  * twice. One in `kind` always counts, as it may hide flags: a second `kind` is a missing `---`.
  */
-export function flawsOf(source: SourceDocument, at: Path, part?: Path): Problem[] {
-  return source.flaws.filter((flaw) => {
-    if (!at.every((step, index) => step === flaw.path[index])) return false;
-    const inner = flaw.path.slice(at.length);
+export function typosOf(source: SourceDocument, at: Path, part?: Path): RawFinding[] {
+  return source.typos.filter((typo) => {
+    if (!at.every((step, index) => step === typo.path[index])) return false;
+    const inner = typo.path.slice(at.length);
     if (inner.join() === "kind") return true;
-    return part && (isTemplate(flaw) || part.slice(0, inner.length).every((step, index) => step === inner[index]));
+    return part && (isTemplate(typo) || part.slice(0, inner.length).every((step, index) => step === inner[index]));
   });
 }
 
@@ -93,24 +93,24 @@ export function collectFlags(source: SourceDocument, at: Path, file: string | un
   const places: [Path, Json][] = kind === undefined ? [[[], value]] : flagPartsOf(manifest);
   if (places.length === 0) {
     found.skipped.push(kind as string);
-    found.problems.push(...flawsOf(source, at));
+    found.rawFindings.push(...typosOf(source, at));
     for (const key of flagKeysOf(manifest)) {
       const path = [...at, "data", key];
       const message = `The key ${quote(key)} seems to hold flags, but is skipped, as it does not end in .json, .yaml or .yml. flagd needs that ending too, unless the volume's items rename the file. Rename the key.`;
-      found.problems.push({ code: "misplaced-flag", message, path, file, line: source.lineOf(path) });
+      found.rawFindings.push({ code: "misplaced-flag", message, path, file, line: source.lineOf(path) });
     }
   }
 
   for (const [part, flags] of places) {
     const path = [...at, ...part];
-    const flaws = flawsOf(source, at, part);
-    for (const flaw of flaws) found.problems.push(flaw);
-    if (flaws.some(({ code }) => code === "syntax-error")) continue;
+    const typos = typosOf(source, at, part);
+    for (const typo of typos) found.rawFindings.push(typo);
+    if (typos.some(({ code }) => code === "syntax-error")) continue;
     const parser = kind ? "kubectl" : "flagd";
     const outer: Written = { source, at: path, kind, parser, fileName: file, lineAt: source.stream.lineAt };
     const name = nameOf(manifest, part);
     const isText = kind !== undefined && typeof flags === "string";
-    for (const [value, written] of isText ? readEmbedded(flags, outer, found.problems) : [[flags, outer] as const]) {
+    for (const [value, written] of isText ? readEmbedded(flags, outer, found.rawFindings) : [[flags, outer] as const]) {
       const lineOf = (inner: Path): number =>
         written.lineAt(nodeAt(written.source.tree(), [...written.at, ...inner]).offset);
       const locate: FlagDocument["locate"] = (inner, withLine = true) => {
@@ -128,17 +128,17 @@ function nameOf({ kind, metadata }: JsonObject, part: Path): string | undefined 
 }
 
 /** The flag definitions in a manifest's string. */
-function readEmbedded(text: string, outer: Written, found: Problem[]): [Json, Written][] {
+function readEmbedded(text: string, outer: Written, found: RawFinding[]): [Json, Written][] {
   const { source, at, kind, fileName: file } = outer;
   const outerLine = (line = 0): number => (source.lineOf(at) ?? 0) + (source.isBlock(at) ? line : 0);
   const fileName = kind === "ConfigMap" ? `${at.at(-1)}` : "flags.json";
   // A name that ends in .json is not passed on, as a FlagSet takes YAML under it.
-  const { documents, problems } = readSource({ text, file: /\.json$/i.test(fileName) ? undefined : fileName });
+  const { documents, rawFindings } = readSource({ text, file: /\.json$/i.test(fileName) ? undefined : fileName });
   // The enclosing string has been searched for templates already.
-  for (const problem of [...problems, ...documents.flatMap(({ flaws }) => flaws.filter((flaw) => !isTemplate(flaw)))]) {
-    found.push({ ...problem, path: [...at, ...problem.path], file, line: outerLine(problem.line) });
+  for (const raw of [...rawFindings, ...documents.flatMap(({ typos }) => typos.filter((typo) => !isTemplate(typo)))]) {
+    found.push({ ...raw, path: [...at, ...raw.path], file, line: outerLine(raw.line) });
   }
-  if (documents.length + problems.length === 0) return [[{}, outer]];
+  if (documents.length + rawFindings.length === 0) return [[{}, outer]];
   return documents.map((inner) => {
     const lineAt = (offset: number): number => outerLine(inner.stream.lineAt(offset));
     return [inner.value, { source: inner, at: [], kind, parser: "flagd", fileName, lineAt }];

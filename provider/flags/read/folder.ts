@@ -1,6 +1,6 @@
 /** Reads files and folders as one set of flags. */
 import { isMeantAsFlags } from "../check/fields";
-import { levelOf, type Problem } from "../raw-finding";
+import { levelOf, type RawFinding } from "../raw-finding";
 import { formatPath, getOwn, isObject, kindOf, setOwn, type Json, type JsonObject, type Path } from "../../base/json";
 import { listFlagFiles } from "./list-files";
 import type { DocumentInput } from "./documents";
@@ -12,19 +12,19 @@ import { quote } from "../../base/wording";
  * The flags, `$evaluators`, `metadata` and `tests` of files and folders, together. An empty folder is an empty set.
  * Undefined where a file cannot be read: whatever refers to its content would be reported too.
  */
-export function readFolderSet(inputs: readonly DocumentInput[], problems: Problem[]): FlagDocument | undefined {
-  const found: Problem[] = [];
+export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: RawFinding[]): FlagDocument | undefined {
+  const found: RawFinding[] = [];
   const read = listFlagFiles(inputs, found).map(readPart);
   const isWhole =
-    found.length === 0 && read.every((each) => each.documents.length > 0 || each.problems.every(isWarning));
+    found.length === 0 && read.every((each) => each.documents.length > 0 || each.rawFindings.every(isWarning));
   const parts = read.flatMap(({ documents }) => documents);
   const joiner = new Joiner(inputs[0]?.file);
   for (const part of parts) joiner.add(part);
-  for (const problem of [...found, ...read.flatMap((each) => each.problems), ...joiner.problems])
-    problems.push(problem);
+  for (const raw of [...found, ...read.flatMap((each) => each.rawFindings), ...joiner.rawFindings])
+    rawFindings.push(raw);
   if (isWhole && parts.length === 0) {
     const message = "There is no JSON or YAML file with flags here, so the set is empty. Check the path.";
-    problems.push({ code: "empty-flags", message, path: [], file: inputs[0]?.file });
+    rawFindings.push({ code: "empty-flags", message, path: [], file: inputs[0]?.file });
   }
   const format = parts.some((part) => part.format === "yaml") ? "yaml" : "json";
   return isWhole ? { value: joiner.value(), format, parts, locate: (path) => joiner.locate(path) } : undefined;
@@ -34,13 +34,13 @@ export function readFolderSet(inputs: readonly DocumentInput[], problems: Proble
 function readPart(input: DocumentInput): FlagDocuments {
   const read = readFlagDocuments(input);
   const message = 'The file is empty, so it adds nothing to the set. Remove it, or write {"flags": {}}.';
-  const problems = read.problems.map((problem): Problem =>
-    problem.code === "missing-flags" ? { ...problem, code: "empty-flags", message } : problem,
+  const rawFindings = read.rawFindings.map((raw): RawFinding =>
+    raw.code === "missing-flags" ? { ...raw, code: "empty-flags", message } : raw,
   );
-  return { ...read, problems };
+  return { ...read, rawFindings };
 }
 
-const isWarning = (problem: Problem): boolean => levelOf(problem) === "warning";
+const isWarning = (raw: RawFinding): boolean => levelOf(raw) === "warning";
 
 interface Origin {
   part: FlagDocument;
@@ -56,7 +56,7 @@ const NOUNS = { flags: "The flag", $evaluators: "The evaluator", metadata: "The 
 type Section = keyof typeof NOUNS;
 
 class Joiner {
-  readonly problems: Problem[] = [];
+  readonly rawFindings: RawFinding[] = [];
   private readonly members: Record<Section | "tests", Member[]> = {
     flags: [],
     $evaluators: [],
@@ -76,7 +76,7 @@ class Joiner {
     const { value } = part;
     if (!isObject(value) || !Object.keys(value).some((key) => Object.hasOwn(this.members, key))) {
       const message = `The file has none of "flags", "$evaluators", "metadata" and "tests" at the top. Add the key that it lacks, or move the file out of the set.`;
-      this.problems.push({ code: "missing-flags", message, ...part.locate([]) });
+      this.rawFindings.push({ code: "missing-flags", message, ...part.locate([]) });
       return;
     }
     for (const [key, content] of Object.entries(value)) {
@@ -85,11 +85,11 @@ class Joiner {
         content.forEach((test, index) => this.members.tests.push({ part, path: [key, index], key, value: test }));
       } else if (key === "tests" && content !== null) {
         const message = `"tests" is ${kindOf(content)}, and is ignored. Make it a list of { flag, context, variant }.`;
-        this.problems.push({ code: "ignored-field", message, ...part.locate([key]) });
+        this.rawFindings.push({ code: "ignored-field", message, ...part.locate([key]) });
       } else if (isMeantAsFlags(key, value)) {
         // The joined set has "flags" whatever this file has, so the set's own check would not miss them.
         const message = `The file has the field ${quote(key)} and no "flags", so what it holds is not delivered. Did you mean "flags"?`;
-        this.problems.push({ code: "misspelt-field", message, ...part.locate([key]) });
+        this.rawFindings.push({ code: "misspelt-field", message, ...part.locate([key]) });
       } else if (!this.others.has(key)) this.others.set(key, { part, path: [key], key, value: content });
     }
   }
@@ -128,7 +128,7 @@ class Joiner {
       }
     } else if (content !== null) {
       const message = `"${section}" is ${kindOf(content)}, which flagd cannot load. Make it a map.`;
-      this.problems.push({ code: "wrong-type", message, ...part.locate([section]) });
+      this.rawFindings.push({ code: "wrong-type", message, ...part.locate([section]) });
     }
   }
 
@@ -142,7 +142,7 @@ class Joiner {
       const { file, line, path } = first.part.locate(first.path);
       const place = line === undefined ? `${file}, at ${formatPath(path)}` : `${file}:${line}`;
       const message = `${NOUNS[section]} ${quote(member.key)} is also defined in ${place}, and these files make one set. Remove or rename one.`;
-      this.problems.push({ code: "duplicate-key", level: "fatal", message, ...member.part.locate(member.path) });
+      this.rawFindings.push({ code: "duplicate-key", level: "fatal", message, ...member.part.locate(member.path) });
     }
   }
 }

@@ -1,7 +1,7 @@
 /** Finds the JSON and YAML files in folders. */
 import { type BigIntStats, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Problem } from "../raw-finding";
+import type { RawFinding } from "../raw-finding";
 import { MAX_INPUT_BYTES } from "../limits";
 import type { DocumentInput } from "./documents";
 
@@ -28,7 +28,7 @@ function statOf(path: string): BigIntStats | undefined {
  */
 export function listFlagFiles(
   inputs: readonly DocumentInput[],
-  problems: Problem[],
+  rawFindings: RawFinding[],
   mostBytes: number = MAX_INPUT_BYTES,
 ): DocumentInput[] {
   const seen = new Set<string>();
@@ -48,7 +48,7 @@ export function listFlagFiles(
       const names = readdirSync(file).filter((name) => !name.startsWith(".") && name !== "node_modules");
       return names.sort().flatMap((name) => list(join(file, name), false));
     } catch (error) {
-      problems.push({
+      rawFindings.push({
         code: "unreadable-file",
         message: `The folder cannot be read: ${(error as Error).message}.`,
         path: [],
@@ -60,6 +60,6 @@ export function listFlagFiles(
   const files = inputs.flatMap((input) => (isPath(input) ? list(input.file, true) : input));
   if (bytes <= mostBytes) return files;
   const message = "The files of this set are over 16 MiB together, which is the limit. Split them into several sets.";
-  problems.push({ code: "input-too-large", message, path: [], file: inputs[0]?.file });
+  rawFindings.push({ code: "input-too-large", message, path: [], file: inputs[0]?.file });
   return [];
 }

@@ -1,19 +1,19 @@
-import type { Problem } from "../raw-finding";
+import type { RawFinding } from "../raw-finding";
 import { setOwn, type Json, type JsonObject, type Path } from "../../base/json";
 import { MAX_DEPTH, MAX_INPUT_BYTES } from "../limits";
 import { ReadError, tooDeep } from "./tree";
 
 /**
  * Copies a value of the user's program as JSON. An undefined member is left out, as TypeScript's optional fields
- * expect. Whatever else JSON.stringify would change in silence (NaN, a Date, a Map) is a problem.
+ * expect. Whatever else JSON.stringify would change in silence (NaN, a Date, a Map) is a finding.
  */
-export function toJson(root: unknown, rootPath: Path, problems: Problem[]): Json {
+export function toJson(root: unknown, rootPath: Path, rawFindings: RawFinding[]): Json {
   const path = [...rootPath];
   const ancestors = new Set<unknown>();
   let size = 0;
 
   function refuse(what: string, mend: string): null {
-    problems.push({ code: "not-json", path: [...path], message: `${what} has no JSON form. ${mend}` });
+    rawFindings.push({ code: "not-json", path: [...path], message: `${what} has no JSON form. ${mend}` });
     return null;
   }
 
@@ -58,7 +58,7 @@ export function toJson(root: unknown, rootPath: Path, problems: Problem[]): Json
     return copy(root);
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
-    problems.push({ code: error.code, message: error.message, path: path.slice(0, rootPath.length + 2) });
+    rawFindings.push({ code: error.code, message: error.message, path: path.slice(0, rootPath.length + 2) });
     return null;
   }
 }

@@ -1,4 +1,4 @@
-import { levelOf, type Problem } from "../raw-finding";
+import { levelOf, type RawFinding } from "../raw-finding";
 import { readFolderSet } from "./folder";
 import { isObject, type JsonObject } from "../../base/json";
 import { isFolder } from "./list-files";
@@ -18,9 +18,9 @@ export interface FlagSource {
 }
 
 /** The one flag document that the arguments give. */
-export function loadSource(source: FlagSource, problems: Problem[]): FlagDocument | undefined {
+export function loadSource(source: FlagSource, rawFindings: RawFinding[]): FlagDocument | undefined {
   const refuse = (path: string[], message: string): undefined => {
-    problems.push({ code: "invalid-argument", path, message });
+    rawFindings.push({ code: "invalid-argument", path, message });
     return undefined;
   };
   const isGiven = (name: keyof FlagSource): boolean => source[name] !== undefined && source[name] !== null;
@@ -30,7 +30,7 @@ export function loadSource(source: FlagSource, problems: Problem[]): FlagDocumen
     return refuse([], `Give exactly one of "flags", "document", "file" and "files"; ${found} given.`);
   }
   if (form === "flags") {
-    if (isObject(source.flags)) return fromArguments(source, problems);
+    if (isObject(source.flags)) return fromArguments(source, rawFindings);
     return refuse([form], "Expected an object of flags by key. Give JSON or YAML text as a set's document.");
   }
 
@@ -43,42 +43,45 @@ export function loadSource(source: FlagSource, problems: Problem[]): FlagDocumen
     if (!Array.isArray(source.files) || !source.files.every((file) => typeof file === "string")) return undefined;
     const inputs = source.files.map((file) => ({ file }));
     return inputs.length > 0
-      ? readFolderSet(inputs, problems)
+      ? readFolderSet(inputs, rawFindings)
       : refuse([form], '"files" is empty. List a file or a folder.');
   }
   const text = source[form];
   if (form === "file" && isFolder(text!))
     return refuse([form], `${quote(text)} is a folder. Give it as files: [${quote(text)}].`);
   if (typeof text !== "string") return refuse([form], `"${form}" must be a string. Give structured flags as "flags".`);
-  return fromText(form === "file" ? { file: text } : { text }, problems);
+  return fromText(form === "file" ? { file: text } : { text }, rawFindings);
 }
 
-function fromArguments({ flags, evaluators, metadata }: FlagSource, problems: Problem[]): FlagDocument | undefined {
-  const known = problems.length;
+function fromArguments(
+  { flags, evaluators, metadata }: FlagSource,
+  rawFindings: RawFinding[],
+): FlagDocument | undefined {
+  const known = rawFindings.length;
   const value: JsonObject = {
-    flags: toJson(flags, ["flags"], problems),
-    $evaluators: toJson(evaluators ?? null, ["evaluators"], problems),
-    metadata: toJson(metadata ?? null, ["metadata"], problems),
+    flags: toJson(flags, ["flags"], rawFindings),
+    $evaluators: toJson(evaluators ?? null, ["evaluators"], rawFindings),
+    metadata: toJson(metadata ?? null, ["metadata"], rawFindings),
   };
-  return problems.length > known ? undefined : { value, format: "arguments", locate: (path) => ({ path }) };
+  return rawFindings.length > known ? undefined : { value, format: "arguments", locate: (path) => ({ path }) };
 }
 
 function fromText(
   input: { file: string } | { text: string; file?: never },
-  problems: Problem[],
+  rawFindings: RawFinding[],
 ): FlagDocument | undefined {
-  const { documents, skipped, problems: found } = readFlagDocuments(input);
-  for (const problem of found) problems.push(problem);
+  const { documents, skipped, rawFindings: found } = readFlagDocuments(input);
+  for (const raw of found) rawFindings.push(raw);
   const [first, second] = documents;
   if (second) {
     const names = quoteAll(documents.map(({ name }, index) => name ?? `#${index + 1}`));
     const message = `The input holds ${documents.length} flag documents (${names}), but a set is one. Give each a file and a set of its own.`;
-    problems.push({ code: "several-documents", message, ...second.locate([]) });
+    rawFindings.push({ code: "several-documents", message, ...second.locate([]) });
     return undefined;
   }
-  if (!first && !found.some((problem) => levelOf(problem) !== "warning")) {
+  if (!first && !found.some((raw) => levelOf(raw) !== "warning")) {
     const message = `The input holds no flags, only manifests of other kinds (${quoteAll([...new Set(skipped)])}). Give a flagd document or a FeatureFlag.`;
-    problems.push({ code: "missing-flags", message, path: [], file: input.file });
+    rawFindings.push({ code: "missing-flags", message, path: [], file: input.file });
   }
   return first;
 }

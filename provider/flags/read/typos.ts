@@ -1,5 +1,5 @@
-/** The slips that people make in a file, in their own words. No message quotes the text, which may hold a credential. */
-import type { Problem } from "../raw-finding";
+/** The typos that people make in a file, in their own words. No message quotes the text, which may hold a credential. */
+import type { RawFinding } from "../raw-finding";
 import { keyToShow, type Path } from "../../base/json";
 import { isRemark } from "../vocabulary";
 import { quote } from "../../base/wording";
@@ -14,20 +14,20 @@ const STRINGS_AND_COMMENTS = /(?<!\\)"(?:[^"\\\r\n]|\\.){0,2000}"|'[^'\r\n]{0,20
 const INVISIBLE = "[\\u00a0\\u2000-\\u200b\\u202f\\u205f\\u2060\\u3000\\ufeff]";
 const WHERE_A_SPACE_BELONGS = new RegExp(`(?<=^|^-|^\\S{1,200}:)${INVISIBLE}|${INVISIBLE}$`);
 
-/** A quick test for what `findFlaws` looks for in strings. */
-export const mayHoldSlip = (text: string): boolean => text.includes("{{") || new RegExp(INVISIBLE).test(text);
+/** A quick test for what `findTypos` looks for in strings. */
+export const mayHoldTypo = (text: string): boolean => text.includes("{{") || new RegExp(INVISIBLE).test(text);
 
-type Flaw = Problem & { offset: number };
+type Typo = RawFinding & { offset: number };
 
 /** What is wrong in a document that parses. */
-export function findFlaws(root: Node, format: "json" | "yaml", text: string): Flaw[] {
-  const flaws: Flaw[] = [];
+export function findTypos(root: Node, format: "json" | "yaml", text: string): Typo[] {
+  const typos: Typo[] = [];
   const path: Path[number][] = [];
 
   function visit(node: Node, isRepeated: boolean): void {
     const { value, offset, key = "", members = [], plain = "", plainKey = "" } = node;
-    const note = (code: Flaw["code"], message: string, more?: Partial<Flaw>): void =>
-      void flaws.push({ code, message, offset, path: [...path], ...more });
+    const note = (code: Typo["code"], message: string, more?: Partial<Typo>): void =>
+      void typos.push({ code, message, offset, path: [...path], ...more });
     if (isRepeated) {
       const message = `${quote(path.at(-1))} is defined twice, so one definition is lost, or all. Remove or rename one.`;
       note("duplicate-key", message, { level: format === "json" ? "error" : "fatal" });
@@ -52,10 +52,10 @@ export function findFlaws(root: Node, format: "json" | "yaml", text: string): Fl
     });
   }
   visit(root, false);
-  return flaws;
+  return typos;
 }
 
-/** A parser's own words point elsewhere for some slips: "bad indentation" for an unquoted `@example.com`. */
+/** A parser's own words point elsewhere for some typos: "bad indentation" for an unquoted `@example.com`. */
 export function explainSyntaxError({ message, offset = 0 }: ReadError, format: string, text: string): ReadError {
   const bare = text.replace(STRINGS_AND_COMMENTS, (match) => "x".repeat(match.length));
   const action = /\{\{(?=[^{}\r\n]{1,200}\}\})(?:[^}]*?(\.[A-Z][\w.]*))?/.exec(bare);

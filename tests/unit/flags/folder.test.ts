@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import type { JsonObject } from "../../../provider/base/json";
-import type { Problem } from "../../../provider/flags/raw-finding";
+import type { RawFinding } from "../../../provider/flags/raw-finding";
 import { readFolderSet } from "../../../provider/flags/read/folder";
 import { listFlagFiles } from "../../../provider/flags/read/list-files";
 
@@ -19,9 +19,9 @@ describe("a folder as one set", () => {
       mkdirSync(dirname(join(root, name)), { recursive: true });
       writeFileSync(join(root, name), text);
     }
-    const problems: Problem[] = [];
-    const document = readFolderSet([{ file: root }], problems)!;
-    const faults = problems.map(({ code, file, line, message }) =>
+    const rawFindings: RawFinding[] = [];
+    const document = readFolderSet([{ file: root }], rawFindings)!;
+    const faults = rawFindings.map(({ code, file, line, message }) =>
       `${code} ${file}:${line} ${message}`.replaceAll(`${root}/`, ""),
     );
     return { document, value: document?.value as Record<string, JsonObject>, faults };
