@@ -46,6 +46,21 @@ export default defineConfig(
     },
   },
   layers,
+  {
+    files: ["provider/**"],
+    ignores: ["provider/pulumi/sdk-workarounds.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        ...[
+          "MemberExpression[object.property.name='runtime'][property.name!='isDryRun']",
+          "MemberExpression[object.name='pulumi'][property.name='unknown']",
+          "MemberExpression[property.name=/^__/]",
+          "Literal[value=/^(__(inputs|lastUpdate)|@pulumi.pulumi.+)$/]",
+        ].map((selector) => ({ selector, message: "Pulumi's internals belong in pulumi/sdk-workarounds.ts." })),
+      ],
+    },
+  },
   // A package of its own, whose types exist only once its SDK is built.
   { files: ["examples/typescript-sdk/**/*.ts"], extends: [tseslint.configs.disableTypeChecked] },
   {

@@ -36,15 +36,15 @@ export async function fieldHashesOf(settings: Settings): Promise<FieldHashes> {
 }
 
 /** The object as a preview is to see it. `recorded` is of the last update that succeeded. */
-export function forPreview(object: ChildObject, recorded: FieldHashes | undefined): ChildObject {
+export function forPreview(object: ChildObject, recorded: FieldHashes | undefined, isStale: boolean): ChildObject {
   if (!MERGED_KINDS.includes(object.manifest.kind)) return object;
   if (hasMore(recorded?.[idOf(object)]?.split(" ") ?? [], hashesOf(object))) {
     return { ...object, manifest: withAnnotations(object.manifest, SKIP_DRY_RUN) };
   }
-  return { ...object, beforeUpdate: [...(object.beforeUpdate ?? []), (earlier) => warnOfDryRun(object, earlier)] };
+  return isStale ? { ...object, beforeUpdate: [(earlier) => warnOfDryRun(object, earlier)] } : object;
 }
 
-/** For what the record misses: it is absent after an upgrade, and after a first update that failed. */
+/** The fallback where the record is stale or absent, as after a failed update. */
 function warnOfDryRun(object: ChildObject, { manifest, managedFields }: Earlier): Finding[] {
   const { content, known } = reveal(object.manifest);
   const wasOnlyCreated = managedFields.some(({ manager }) => manager === "pulumi-kubernetes");

@@ -1,6 +1,6 @@
 import type { types } from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
-import type { ArgumentsOf, Child, ChildObject, CommonSettings, Earlier, Manifest } from "../core/child";
+import type { ArgumentsOf, Child, ChildObject, CommonSettings, Manifest } from "../core/child";
 import type { Cursor } from "../core/cursor";
 import {
   metadataOf,
@@ -102,16 +102,13 @@ function build(settings: ServiceSettings): ChildObject[] {
   const manifest = serviceFor(settings, { name: settings.name, type, ports: PORT_NAMES }, { suggested });
   // An import records `clusterIP` as if it had been asked for, and removing it would replace the Service.
   const options = { ignoreChanges: ["spec.clusterIP"] };
-  return [
-    { manifest, adopt: settings.adopt, options, beforeUpdate: [(earlier) => warnOfMovedPorts(settings, earlier)] },
-  ];
+  return [{ manifest, adopt: settings.adopt, options }];
 }
 
 /** The Service, its routes and each pod change one after another, and all of them hold the port as a number. */
-function warnOfMovedPorts(settings: PortSettings, { manifest }: Earlier): Finding[] {
-  const { ports = [] } = manifest.spec as { ports?: { name: string; port: number }[] };
+export function warnOfChangedPorts(settings: PortSettings, earlier: Partial<Record<PortName, number>> = {}): Finding[] {
   return PORT_NAMES.filter((name) => name !== "management").flatMap((name) => {
-    const before = ports.find((port) => port.name === PORTS[name].serviceName)?.port;
+    const before = earlier[name];
     const now = peek(portOf(settings, name));
     if (before === undefined || now === undefined || before === now) return [];
     const message =

@@ -1,5 +1,4 @@
 import { kill } from "../cluster/kill-switch";
-import { PATCH_FORCE } from "../core/metadata";
 import { quote, quoteAll } from "../base/wording";
 import { EDIT_OPTIONS, onFlagd, printOutcome, readSeconds } from "./cluster-command";
 import { parseCall, UsageError } from "./command";
@@ -22,12 +21,6 @@ export function run(argv: string[]): Promise<number> {
 
   return onFlagd(name, values, async (kubectl, flagd) => {
     const outcome = await kill(kubectl, flagd, request);
-    const { annotations = {} } = outcome.set.object.metadata;
-    if (Object.entries(PATCH_FORCE).every(([key, value]) => annotations[key] === value)) {
-      process.stderr.write(
-        "warning: This set has overwriteManualEdits or adopt, so a pulumi up on a machine without kubectl can undo the kill.\n",
-      );
-    }
     if (outcome.shadowingSources.length > 0) {
       process.stderr.write(
         `warning: A later outside source (${quoteAll(outcome.shadowingSources)}) has ${quote(flag)} too, and a client that sends no selector still gets that one. Change it there as well.\n`,

@@ -97,7 +97,7 @@ const COMMANDS: Record<string, Command> = {
   },
   release: {
     usage: "release NAME FLAG [--set SET]",
-    summary: "End a kill: put back the flag as Pulumi delivered it.",
+    summary: "End a kill: give the flag its newest definition from the program.",
     details: ["NAME is the Deployment. It returns when every ready pod serves the flag as before.", ...EDIT_OPTIONS],
   },
   convert: {

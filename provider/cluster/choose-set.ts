@@ -1,11 +1,11 @@
 /** Finds the set that a kill or a release is about, or says why there is none. */
-import { deliveredFlags, documentIn } from "../flag-set/delivered";
+import { deliveredFlags, describeObject, documentIn } from "../flag-set/delivered";
 import { killsOf } from "../flag-set/live/kills";
 import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import type { ComparedFlag } from "../flags/compare/change";
 import { chooseFrom, quote, quoteAll } from "../base/wording";
 import { ClusterError } from "./kubectl";
-import { describeObject, referenceTo } from "./objects";
+import { referenceTo } from "./objects";
 import type { RunningSet, Sources } from "./running-flagd";
 
 export function flagsOf(object: LiveObject): ComparedFlag[] {

@@ -1,13 +1,14 @@
 /** Kills a flag or releases it, and waits for the pods. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { killsOf } from "../flag-set/live/kills";
+import { describeObject } from "../flag-set/delivered";
 import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { quote } from "../base/wording";
 import { checkVariant, setToKill, setToRelease } from "./choose-set";
 import { type Answers, Fleet } from "./fleet";
-import { restoreOwnership, takenOver, withKill, withoutKill, type Write } from "../flag-set/live/kill-edits";
+import { type Edit, restoreOwnership, settleOwnership, withKill, withoutKill } from "../flag-set/live/kill-edits";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
-import { describeObject, getObject, putObject, referenceTo } from "./objects";
+import { getObject, putObject, referenceTo } from "./objects";
 import type { Pod } from "./pod-spec";
 import { podsOf, readSources, type RunningFlagd, type RunningSet } from "./running-flagd";
 
@@ -71,9 +72,9 @@ export function release(kubectl: Kubectl, flagd: RunningFlagd, request: Request)
   });
 }
 
-/** `delivered` is the flag document of the update that has just run. */
-export function clearTakenOverKills(kubectl: Kubectl, object: LiveObject, delivered: string): Promise<LiveObject> {
-  return edit(kubectl, object, (current) => takenOver(current, delivered));
+/** To be called once an update has carried or ended the object's kills. */
+export function settleKills(kubectl: Kubectl, object: LiveObject): Promise<LiveObject> {
+  return edit(kubectl, object, settleOwnership);
 }
 
 /** `checkAccess` comes before any write, so that a call which cannot finish changes nothing. */
@@ -107,7 +108,7 @@ async function withFleet<T>(
 async function edit(
   kubectl: Kubectl,
   first: LiveObject,
-  change: (object: LiveObject) => Write | undefined,
+  change: (object: LiveObject) => Edit | undefined,
 ): Promise<LiveObject> {
   const reference = referenceTo(first);
   for (let tries = 1, object: LiveObject | undefined = first; object; tries++) {

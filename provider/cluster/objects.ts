@@ -1,15 +1,10 @@
 /** Reads and writes the objects of flag sets. */
-import { CONFIG_MAP, FEATURE_FLAG } from "../flag-set/delivered";
+import { CONFIG_MAP, FEATURE_FLAG, type ObjectReference } from "../flag-set/delivered";
 import type { LiveObject } from "../flag-set/live/managed-fields";
 import { hasReason, type Kubectl } from "./kubectl";
-import type { ObjectReference } from "./pod-spec";
 
 export function referenceTo({ kind, metadata: { namespace, name } }: LiveObject): ObjectReference {
   return { kind: kind as ObjectReference["kind"], namespace, name };
-}
-
-export function describeObject({ kind, namespace, name }: ObjectReference): string {
-  return `${kind} ${namespace}/${name}`;
 }
 
 /** By its path, which spares kubectl the discovery of APIs, and keeps `managedFields`. */

@@ -1,10 +1,14 @@
 /** What a pod's spec says of the flagd in it. */
+import { parseRecord } from "../core/values";
 import { DEFAULT_PORTS } from "../daemon/ports";
 import { NAMESPACE_VARIABLE } from "../daemon/sources";
 import { FLAG_SET_ROOT } from "../daemon/volumes";
-import { FLAGS_KEY } from "../flag-set/delivered";
+import { FLAGS_KEY, type ObjectReference } from "../flag-set/delivered";
+import { staticContextOf } from "../flag-set/plan/next";
+import { idOf, type Layout } from "../flag-set/plan/served";
 
 interface Container {
+  image?: string;
   args?: string[];
   env?: { name: string; value?: string }[];
   volumeMounts?: { name: string; mountPath: string }[];
@@ -17,15 +21,9 @@ export interface PodSpec {
 }
 
 export interface Pod {
-  metadata: { name: string; namespace: string; deletionTimestamp?: string };
+  metadata: { name: string; namespace: string; creationTimestamp?: string; deletionTimestamp?: string };
   spec: PodSpec;
   status: { phase?: string; conditions?: { type: string; status: string }[] };
-}
-
-export interface ObjectReference {
-  kind: "ConfigMap" | "FeatureFlag";
-  namespace: string;
-  name: string;
 }
 
 export interface PodSource {
@@ -61,6 +59,26 @@ export function sourcesOf(spec: PodSpec, namespace: string): PodSource[] | undef
     const setName = uri.startsWith(`${FLAG_SET_ROOT}/`) ? mount.mountPath.slice(FLAG_SET_ROOT.length + 1) : undefined;
     return { uri, object: { kind: "ConfigMap", namespace, name }, setName };
   });
+}
+
+/** Undefined where the pod has no flagd that this package made. */
+export function layoutOf(spec: PodSpec, namespace: string): Layout | undefined {
+  const container = flagdIn(spec)?.container;
+  if (!container) return undefined;
+  const mapIn = (variable: string): Record<string, string> => {
+    const text = container.env?.find(({ name }) => name === variable)?.value ?? "{}";
+    return (parseRecord(text.replaceAll("$$", () => "$")) ?? {}) as Record<string, string>;
+  };
+  return {
+    sources: sourcesOf(spec, namespace)!.flatMap(({ object, setName }) =>
+      object ? { object: idOf(object), setName } : [],
+    ),
+    context: staticContextOf({
+      contextValues: mapIn("FLAGD_CONTEXT_VALUE"),
+      headerToContextMappings: mapIn("FLAGD_CONTEXT_FROM_HEADER"),
+    })!,
+    image: container.image,
+  };
 }
 
 export function syncEndpointOf(spec: PodSpec): { port: number; hasTls: boolean } {

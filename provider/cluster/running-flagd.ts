@@ -1,12 +1,13 @@
 /** Finds a Deployment of flagd, its pods and its sets. */
 import type { Delivery } from "../flag-set/arguments";
+import type { ObjectReference } from "../flag-set/delivered";
 import type { LiveObject } from "../flag-set/live/managed-fields";
 import { MANAGED_BY, selectorLabels } from "../core/metadata";
 import { closest } from "../base/suggest";
 import { quote } from "../base/wording";
 import { ClusterError, hasReason, type Kubectl } from "./kubectl";
 import { getObject } from "./objects";
-import { isLiveFlagd, type ObjectReference, type Pod, type PodSource, type PodSpec, sourcesOf } from "./pod-spec";
+import { isLiveFlagd, type Pod, type PodSource, type PodSpec, sourcesOf } from "./pod-spec";
 
 export interface RunningFlagd {
   name: string;

@@ -2,11 +2,12 @@
 import type { Delivery } from "../flag-set/arguments";
 import { handEditsOf } from "../flag-set/live/hand-edits";
 import { type Kill, killsOf } from "../flag-set/live/kills";
+import { describeObject } from "../flag-set/delivered";
 import { documentOf } from "../flag-set/live/managed-fields";
 import { flagsOf } from "./choose-set";
 import { Fleet } from "./fleet";
 import { hasReason, type Kubectl } from "./kubectl";
-import { describeObject, referenceTo } from "./objects";
+import { referenceTo } from "./objects";
 import { isReady, type Pod } from "./pod-spec";
 import { readSources, type RunningFlagd, type RunningSet } from "./running-flagd";
 

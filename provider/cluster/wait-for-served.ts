@@ -1,4 +1,5 @@
 /** Waits until the pods that read a set's object serve it. */
+import type { ObjectReference } from "../flag-set/delivered";
 import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { MANAGED_BY } from "../core/metadata";
 import { isSameJson } from "../base/json";
@@ -19,7 +20,10 @@ export async function waitForServed(kubectl: Kubectl, object: LiveObject, reader
   const uriIn = ({ spec, metadata }: Pod): string =>
     sourcesOf(spec, metadata.namespace)?.find((source) => isSameJson({ ...source.object }, { ...referenceTo(object) }))
       ?.uri ?? "";
-  const list = async (): Promise<Pod[]> => (await candidates(kubectl, object, readers)).filter(uriIn);
+  const list = async (): Promise<Pod[]> =>
+    (
+      await (readers.deployment ? podsOf(kubectl, readers.deployment) : podsThatMayRead(kubectl, referenceTo(object)))
+    ).filter(uriIn);
   const fleet = new Fleet(kubectl, await list());
   try {
     const isMounted = object.kind === "ConfigMap" && !object.immutable;
@@ -31,17 +35,16 @@ export async function waitForServed(kubectl: Kubectl, object: LiveObject, reader
 }
 
 /** A standalone set may be read by any pod of its namespace, sidecars included, and a FeatureFlag from others too. */
-async function candidates(kubectl: Kubectl, { kind, metadata }: LiveObject, { deployment }: Readers): Promise<Pod[]> {
-  if (deployment) return podsOf(kubectl, deployment);
+export async function podsThatMayRead(kubectl: Kubectl, { kind, namespace }: ObjectReference): Promise<Pod[]> {
   const unlessForbidden = (error: unknown): Pod[] => {
     if (hasReason(error, "Forbidden")) return [];
     throw error;
   };
   const [near, far] = await Promise.all([
-    listPods(kubectl, [`--namespace=${metadata.namespace}`]),
+    listPods(kubectl, [`--namespace=${namespace}`]),
     kind === "FeatureFlag"
       ? listPods(kubectl, ["--all-namespaces", labelSelector(MANAGED_BY)]).catch(unlessForbidden)
       : [],
   ]);
-  return [...near, ...far.filter((pod) => pod.metadata.namespace !== metadata.namespace)];
+  return [...near, ...far.filter((pod) => pod.metadata.namespace !== namespace)];
 }

@@ -77,6 +77,8 @@ export interface ChildObject<M extends Manifest = Manifest> {
   secret?: boolean;
   /** For a `patched` object: annotations that only a cluster has a use for, so that rendered files lack them. */
   clusterAnnotations?: TextMap;
+  /** For a `patched` object: what its Patch is to be, given its annotations as the state has them since a refresh. */
+  asStored?: (annotations: Record<string, string>) => ChildObject;
   /** They run only if the object is about to be updated in place, in a preview too. An error stops the update. */
   beforeUpdate?: Review[];
   /** What to tell the user if creating the shell hangs. */
@@ -90,8 +92,6 @@ export interface Earlier {
   /** As it was last applied, with its secrets revealed. */
   manifest: JsonObject;
   managedFields: ManagedFields[];
-  /** Its `metadata`, as the API server last gave it. A rendered object has no `uid`. */
-  metadata: { name: string; namespace?: string; uid?: string };
   /** Whether a part of `manifest` is a secret. */
   secret: boolean;
 }

@@ -1,5 +1,6 @@
 import { Cursor } from "./cursor";
-import { ANNOTATION_WRAPPERS, type TextMap, unwrapAnnotations } from "./metadata";
+import { ANNOTATION_WRAPPERS, type TextMap } from "./metadata";
+import { parseRecord } from "./values";
 import { isDnsSubdomain } from "./names";
 
 type MapCursor = Cursor<TextMap | undefined>;
@@ -44,7 +45,7 @@ export function checkSharedAnnotations(annotations: MapCursor): void {
       );
     }
     if (ANNOTATION_WRAPPERS.has(key) && annotation.value !== undefined) {
-      checkWrapped(annotation.holding(unwrapAnnotations(annotation.value)));
+      checkWrapped(annotation.holding(parseRecord(annotation.value)));
     }
   }
 }

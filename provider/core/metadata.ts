@@ -1,4 +1,4 @@
-import { isRecord, reveal, type Value, Veiled, within } from "./values";
+import { parseRecord, reveal, type Value, Veiled, within } from "./values";
 
 export type TextMap = Record<string, Value<string>>;
 
@@ -8,6 +8,8 @@ export type AnnotationTarget = "pod" | "deployment" | "service" | "ingress" | "r
 export interface Metadata {
   name: Value<string>;
   namespace?: Value<string>;
+  /** Makes an apply fail if the object has changed since. */
+  resourceVersion?: string;
   labels?: Value<TextMap>;
   annotations?: Value<TextMap>;
 }
@@ -70,16 +72,6 @@ export function ownLabels(name: string): Record<string, string> {
   return { ...selectorLabels(name), "app.kubernetes.io/name": name, ...MANAGED_BY };
 }
 
-/** Undefined where the text is no JSON object. */
-export function unwrapAnnotations(text: string): Record<string, unknown> | undefined {
-  try {
-    const content: unknown = JSON.parse(text);
-    return isRecord(content) ? content : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 export function metadataOf(owner: Owner, name: Value<string>, object: ObjectMetadata = {}): Metadata {
   return { name, namespace: owner.namespace, ...labelsAndAnnotations(owner, object) };
 }
@@ -126,7 +118,7 @@ function sharedFor(target: AnnotationTarget | undefined, shared: TextMap): TextM
 function wrappedFor(target: AnnotationTarget | undefined, shared: TextMap): Value<TextMap> | undefined {
   const wrapper = target && shared[`${target}-annotations`];
   if (wrapper === undefined) return undefined;
-  const wrapped = within(wrapper, (text): Value<TextMap> => unwrapAnnotations(text) as TextMap);
+  const wrapped = within(wrapper, (text): Value<TextMap> => parseRecord(text) as TextMap);
   if (!(wrapped instanceof Veiled) || !wrapped.content) return wrapped;
   // Only the values are secret: the provider has to read the keys beside them.
   return Object.fromEntries(Object.entries(wrapped.content).map(([key, text]) => [key, Veiled.secret(text as string)]));

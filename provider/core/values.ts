@@ -44,6 +44,16 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]" && !(value instanceof Veiled);
 }
 
+/** Undefined where the text is no JSON object. */
+export function parseRecord(text: string): Record<string, unknown> | undefined {
+  try {
+    const content: unknown = JSON.parse(text);
+    return isRecord(content) ? content : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * A deep copy without undefined fields. Where `replace` returns something, that stands for the value. A cycle is left
  * as it is, for the checks to report.

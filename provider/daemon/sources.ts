@@ -1,6 +1,7 @@
 import type { types } from "@pulumi/kubernetes";
 import { derive, peek, reveal, type Settled, type Value, Veiled } from "../core/values";
 import { FLAGS_KEY } from "../flag-set/delivered";
+import { idOf, type ObjectId } from "../flag-set/plan/served";
 import type { DaemonSettings } from "./arguments";
 import { INTERNAL_VARIABLE_PREFIX } from "./passthrough";
 import type { Source } from "./source-arguments";
@@ -29,6 +30,18 @@ const BUCKET_PROVIDERS: Record<string, string> = { s3: "s3", gs: "gcs", azblob: 
 
 export function featureFlagsRead(settings: DaemonSettings): FeatureFlagReference[] {
   return allSources(settings).flatMap((source) => ("featureFlag" in source && source.featureFlag) || []);
+}
+
+/** The `sources` that a FlagSet could have made. A namespace that is left to the provider is empty. */
+export function objectsAmongSources({ sources = [], namespace: own }: DaemonSettings): Value<ObjectId[]> {
+  const references = sources.map(({ configMap, featureFlag }) => ({ configMap, featureFlag }));
+  return derive([references, own], ([known, namespace = ""]) =>
+    known.flatMap(({ configMap, featureFlag }) => {
+      if (featureFlag) return idOf({ kind: "FeatureFlag", namespace, ...featureFlag });
+      const isSet = configMap && (configMap.key ?? FLAGS_KEY) === FLAGS_KEY;
+      return isSet ? idOf({ kind: "ConfigMap", namespace, name: configMap.name }) : [];
+    }),
+  );
 }
 
 /** What flagd tells a source apart by, unless it is a ConfigMap. Undefined while it is unknown. */

@@ -30,6 +30,7 @@ export interface CheckedFlagSet extends Pick<
   | "onBreakingChange"
   | "allowBreaking"
   | "flagdVersion"
+  | "contextValues"
 > {
   name: string;
   /** The name of its ConfigMap or FeatureFlag, before any hash. */
@@ -41,7 +42,7 @@ export interface CheckedFlagSet extends Pick<
   secretFlags: SecretFlags;
 }
 
-/** What of the flagd that serves a set its tests must see. */
+/** The deployment's settings that affect flag tests. */
 type Environment = Pick<FlagSetArguments, "flagdVersion" | "contextValues">;
 
 export interface StandaloneFlagSet extends Owner {

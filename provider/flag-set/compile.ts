@@ -33,6 +33,8 @@ export interface CompiledFlagSet {
   flagSetId?: string;
   keys: OfferedFlag[];
   hasSplit: boolean;
+  /** The flags that have a `forceVariant`. */
+  forced: [flag: string, variant: string][];
 }
 
 /** Reads, checks and tests a set of flags. `compiled` is absent when a finding is an error or a part is unknown. */
@@ -65,7 +67,11 @@ export function fitForDelivery({ set, report }: Compilation, delivery: Delivery)
   // Most sets have none, and searching the text is quicker than walking their rules.
   const splits =
     text.includes('"fractional"') && set.flags.some(({ definition }) => hasSplit(definition.targeting ?? null));
-  return { text, flagSpec, keys, hasSplit: splits, ...inSet(set.flagSetId) };
+  const forced = set.flags
+    .filter(({ entry }) => entry.override?.forced)
+    .map(({ key, definition }): [string, string] => [key, definition.defaultVariant!])
+    .sort();
+  return { text, flagSpec, keys, hasSplit: splits, forced, ...inSet(set.flagSetId) };
 }
 
 /** For a file on its own, which may never go into a ConfigMap. */

@@ -11,6 +11,16 @@ export const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" } as const;
 
 export const FEATURE_FLAG = { apiVersion: `${FEATURE_FLAG_GROUP}/v1beta1`, kind: "FeatureFlag" } as const;
 
+export interface ObjectReference {
+  kind: "ConfigMap" | "FeatureFlag";
+  namespace: string;
+  name: string;
+}
+
+export function describeObject({ kind, namespace, name }: ObjectReference): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
 /** The key and the `flagSetId` of the flag that stands in an empty FeatureFlag. */
 export const PLACEHOLDER_KEY = "pulumi-flagd-empty-set";
 

@@ -1,6 +1,6 @@
 import type { types } from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
-import type { Child, ChildObject, Manifest, Placed, Review } from "../core/child";
+import type { Child, ChildObject, Manifest, Placed } from "../core/child";
 import { type Metadata, metadataOf, type Owner, PATCH_FORCE } from "../core/metadata";
 import { shortHash } from "../core/names";
 import { derive, peek, reveal, type Value, Veiled, within } from "../core/values";
@@ -8,8 +8,6 @@ import type { FlagSetOutputs } from "./arguments";
 import type { CheckedFlagSet } from "./check";
 import { CONFIG_MAP, FEATURE_FLAG, FLAGS_KEY } from "./delivered";
 import { CHECKSUM, checksumOf } from "./live/kills";
-import { reviewsOfMoves } from "./plan/moves";
-import { emptyObjectsIn, refuseEmptied } from "./operator-crd";
 
 const MOST_FLAGS_SHOWN_WHOLE = 20;
 
@@ -27,17 +25,14 @@ export interface FlagSetObject extends ChildObject<ConfigMap | FeatureFlag> {
 
 /** `checkOwnFlagSets` has checked them before any child, as the other checks need their outcome. */
 export const flagSets: Child<Owner & { sets: CheckedFlagSet[] }> = {
-  build(settings) {
-    const reviews = reviewsOfMoves(settings.sets);
-    return settings.sets.map((set, index) => flagSetObject(set, settings, reviews[index]));
-  },
+  build: (settings) => settings.sets.map((set) => flagSetObject(set, settings)),
 };
 
 export function isFlagSetObject(object: ChildObject): object is FlagSetObject {
   return "set" in object;
 }
 
-export function flagSetObject(set: CheckedFlagSet, owner: Owner, reviews: Review[] = []): FlagSetObject {
+export function flagSetObject(set: CheckedFlagSet, owner: Owner): FlagSetObject {
   const forced = set.delivery !== "rollout" && (peek(set.overwriteManualEdits) || set.adopt);
   const listing = flagListing(set);
   const metadata = metadataOf({ ...owner, namespace: set.namespace ?? owner.namespace }, set.objectName, {
@@ -54,15 +49,13 @@ export function flagSetObject(set: CheckedFlagSet, owner: Owner, reviews: Review
     return { set, style: "versioned", options, manifest: { ...configMap(set, metadata), immutable: true } };
   }
   const secret = reveal(metadata).secret || (set.content instanceof Veiled && set.content.secret);
-  const patched = { set, style: "patched", adopt: set.adopt, options, secret, beforeUpdate: reviews } as const;
+  const patched = { set, style: "patched", adopt: set.adopt, options, secret } as const;
   if (set.delivery === "reload") return { ...patched, manifest: configMap(set, metadata) };
-  const emptied: Review[] = emptyObjectsIn(set).length > 0 ? [(earlier) => refuseEmptied(set, earlier)] : [];
-  const beforeUpdate = [...reviews, ...emptied];
   // Pulumi prints the path of each changed field, also inside a secret.
   const hidden = secret && { options: { hideDiffs: ["spec"] } };
   const clusterAnnotations = { [CHECKSUM]: within(set.content, ({ flagSpec = {} }) => checksumOf(flagSpec)) };
   const manifest = featureFlag(set, metadata);
-  return { ...patched, ...hidden, manifest, clusterAnnotations, beforeUpdate, adviceIfSlow: MISSING_CRD };
+  return { ...patched, ...hidden, manifest, clusterAnnotations, adviceIfSlow: MISSING_CRD };
 }
 
 function configMap({ content }: CheckedFlagSet, metadata: Metadata): ConfigMap {

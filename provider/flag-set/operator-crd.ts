@@ -2,12 +2,14 @@
  * On the operator's CRD, server-side apply tracks each field of each flag, where ours makes `flagSpec` atomic. So
  * `managedFields` grows with the flags, and a map that loses its last key becomes null.
  */
-import type { Earlier } from "../core/child";
-import { peek, Veiled } from "../core/values";
+import { peek } from "../core/values";
 import type { Finding } from "../base/finding";
-import { formatPath, getOwn, isObject, type Json, type JsonObject, type Path } from "../base/json";
+import { formatPath, getOwn, isEmptyObject, isObject, type Json, type JsonObject, type Path } from "../base/json";
 import { formatSize } from "../flags/limits";
 import type { CheckedFlagSet } from "./check";
+import { documentIn } from "./delivered";
+import { type LiveObject, ownersOf } from "./live/managed-fields";
+import type { NextSet } from "./plan/served";
 
 /** etcd's default `--max-request-bytes`, less room for the object's key and the rest of its metadata. */
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024 - 4096;
@@ -43,30 +45,24 @@ export function isAtomic(crdSpec: unknown): boolean {
   return /"x.kubernetes.map.type":"atomic"/.test(JSON.stringify(crdSpec));
 }
 
-/** The places in variants' values that hold `{}`. */
-export function emptyObjectsIn({ content }: CheckedFlagSet): Path[] {
-  const emptyIn = (value: Json | undefined, path: Path): Path[] => {
-    if (!isObject(value)) return [];
-    const members = Object.entries(value);
-    return members.length === 0 ? [path] : members.flatMap(([key, member]) => emptyIn(member, [...path, key]));
+/** The objects in variants' values that have keys in one document, and none in the next. */
+export function emptiedObjects(before: string, after: string): Path[] {
+  const emptied = (was: Json | undefined, is: Json | undefined, path: Path): Path[] => {
+    if (!isObject(was) || !isObject(is) || isEmptyObject(was)) return [];
+    if (isEmptyObject(is)) return path[2] === "variants" ? [path] : [];
+    return Object.entries(is).flatMap(([key, member]) => emptied(getOwn(was, key), member, [...path, key]));
   };
-  const flags = (peek(content)?.flagSpec?.flags ?? {}) as Record<string, JsonObject>;
-  return Object.entries(flags).flatMap(([key, { variants }]) => emptyIn(variants, ["flags", key, "variants"]));
+  return after.includes("{}") ? emptied(JSON.parse(before) as Json, JSON.parse(after) as Json, []) : [];
 }
 
 /** Refuses an update that empties an object in a variant's value, which flagd would then serve as null. */
-export function refuseEmptied(set: CheckedFlagSet, { manifest, managedFields, secret }: Earlier): Finding[] {
-  if (!JSON.stringify(managedFields).includes('"f:flags"')) return [];
-  const document = (manifest.spec as JsonObject).flagSpec;
-  const member = (value: Json | undefined, key: string | number): Json | undefined =>
-    isObject(value) ? getOwn(value, String(key)) : undefined;
-  return emptyObjectsIn(set).flatMap((path) => {
-    const before = path.reduce(member, document);
-    if (!isObject(before) || Object.keys(before).length === 0) return [];
-    const place = secret || set.content instanceof Veiled ? "An object in a variant" : formatPath(path);
+export function refuseEmptied(set: NextSet, object: LiveObject): Finding[] {
+  if (ownersOf(object, ["spec", "flagSpec", "flags"]).length === 0) return [];
+  return emptiedObjects(documentIn(object), set.document).map((path) => {
+    const isSecret = set.secretFlags === "all" || set.secretFlags.length > 0;
     const message =
-      `${place} loses its last key. On the operator's FeatureFlag CRD, Kubernetes would store null there and not {}. ` +
-      'Rename the variant in the same update, or use the delivery "reload".';
-    return [{ severity: "error", code: "not-deliverable-live", path: set.path, message } as const];
+      `${isSecret ? "An object in a variant" : formatPath(path)} loses its last key. On the operator's FeatureFlag CRD, ` +
+      'Kubernetes would store null there and not {}. Rename the variant in the same update, or use the delivery "reload".';
+    return { severity: "error", code: "not-deliverable-live", path: set.path, message };
   });
 }

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Checked, InvalidArguments } from "../core/arguments";
 import { type ComponentName, outputNames } from "../core/schema";
-import { type Value, Veiled } from "../core/values";
+import type { Value } from "../core/values";
 import { FlagdError } from "./flagd-error";
 import { Inputs, toPulumi } from "./inputs";
-import { LAST_UPDATE, type LastUpdate } from "./last-update";
 import { type Registered, Registrar } from "./registrar";
-import { isolateConnections, stopUpdate, UNRECORDED } from "./sdk-workarounds";
+import { isolateConnections, LAST_UPDATE, stopUpdate, UNRECORDED } from "./sdk-workarounds";
+import { toOutput, type UpdateRecord } from "./update/record";
 
 // At import, as an inline program connects to its engine before any constructor runs.
 isolateConnections();
@@ -16,8 +16,8 @@ export interface Registration<O> {
   outputs: Record<keyof O, unknown>;
   /** The children that a user of this output has to wait for. */
   waitsFor(output: keyof O): Registered[];
-  /** For the next update to compare with. It is stored with the outputs, once the children are done. */
-  record?: () => Value<LastUpdate> | Promise<Value<LastUpdate> | undefined>;
+  /** For the next update to compare with. It is stored with the outputs. */
+  record?: Value<UpdateRecord>;
 }
 
 /** A component that registers no child until its arguments have passed the checks, and none inside `apply`. */
@@ -25,19 +25,14 @@ export abstract class Component<S, O> extends pulumi.ComponentResource<Registrat
   /** Rejects with a `FlagdError` if a fault shows only once an Output has resolved. */
   readonly registered: Promise<void>;
 
-  /** `recorded` is all that the state holds of the component's inputs. */
-  protected constructor(
-    type: ComponentName,
-    inputs: Inputs<S>,
-    opts?: pulumi.ComponentResourceOptions,
-    recorded?: pulumi.Inputs,
-  ) {
-    super(`flagd:index:${type}`, inputs.resourceName, { ...recorded, [UNRECORDED]: inputs }, opts);
+  /** It has no inputs: Pulumi would store credentials as plain text, and an update of it would drop its record. */
+  protected constructor(type: ComponentName, inputs: Inputs<S>, opts?: pulumi.ComponentResourceOptions) {
+    super(`flagd:index:${type}`, inputs.resourceName, { [UNRECORDED]: inputs }, opts);
     const registration = this.getData();
     this.registered = registration.then(() => undefined);
     const outputs = Object.fromEntries(outputNames(type).map((key) => [key, outputOf(registration, key as keyof O)]));
     Object.assign(this, outputs);
-    this.registerOutputs({ ...outputs, [LAST_UPDATE]: registration.then(recordIn) });
+    this.registerOutputs({ ...outputs, [LAST_UPDATE]: registration.then(({ record }) => toOutput(record)) });
   }
 
   protected abstract registerChildren(
@@ -57,7 +52,7 @@ export abstract class Component<S, O> extends pulumi.ComponentResource<Registrat
       return await this.registerChildren(checked, registrar, inputs);
     } catch (error) {
       const fault = error instanceof InvalidArguments ? new FlagdError(inputs.subject, error.findings) : error;
-      stopUpdate(this, fault);
+      stopUpdate();
       throw fault;
     }
   }
@@ -69,9 +64,4 @@ function outputOf<O>(registration: Promise<Registration<O>>, key: keyof O): pulu
     const output = (await registration).outputs[key];
     return pulumi.output(toPulumi<unknown>(typeof output === "function" ? await (output as () => unknown)() : output));
   });
-}
-
-/** In a preview it is unknown, or an update plan would hold the update to it. */
-async function recordIn({ record }: Pick<Registration<unknown>, "record">): Promise<unknown> {
-  return record && toPulumi(pulumi.runtime.isDryRun() ? Veiled.unknown() : await record());
 }

@@ -3,31 +3,32 @@ import type { FlagdDeploymentArgs } from "../children/arguments";
 import { assemble } from "../children/assemble";
 import { checkDeployment } from "../children/check";
 import type { ServicePorts } from "../daemon/ports";
-import { versionOf } from "../daemon/version";
+import { imageOf, versionOf } from "../daemon/version";
 import { deployment } from "../children/deployment";
-import { forPreview } from "../children/dry-run";
+import { fieldHashesOf, forPreview } from "../children/dry-run";
 import { exposureServices, ingresses, routes } from "../children/exposure";
 import { syncExposure } from "../children/exposure/list";
-import { type FlagSetObject, isFlagSetObject } from "../flag-set";
+import { type FlagSetObject, flagSets, isFlagSetObject } from "../flag-set";
 import type { OwnFlagsArguments } from "../flag-set/arguments";
 import { deploymentOutputs, type Exposure, exposureUrls, type FlagdDeploymentOutputs } from "../children/outputs";
-import { service } from "../children/service";
+import { service, warnOfChangedPorts } from "../children/service";
 import type { Settings } from "../children/settings";
-import { type Checked, type Given, InvalidArguments } from "../core/arguments";
-import type { Child } from "../core/child";
-import { peek } from "../core/values";
-import { ChangeReview } from "./change-review";
+import type { Checked, Given } from "../core/arguments";
+import type { Child, ChildObject } from "../core/child";
+import { objectsAmongSources } from "../daemon/sources";
 import { withClusterSource } from "./cluster-source";
 import { Component, type Registration } from "./component";
-import { lastUpdateOf, recordOf } from "./deployment-record";
-import { guardRenames, guardSize } from "./flag-set-guards";
+import { guardSize } from "./guard-size";
 import { Inputs } from "./inputs";
 import { inProcessFindings, onFirstRead } from "./in-process";
 import { rendersToFiles } from "./kubernetes";
-import { checkKubectl, LiveSet } from "./live-set";
 import { loadBalancerAddress } from "./load-balancers";
+import { logWarnings } from "./log";
 import { OwnFlagSet } from "./own-flag-set";
-import { logWarnings, type Registered, Registrar } from "./registrar";
+import type { Registered, Registrar } from "./registrar";
+import { beginUpdate } from "./update";
+import { afterApply } from "./update/after-apply";
+import type { Request } from "./update/planned";
 
 /** Every output waits for the Service and the Deployment. */
 const ALSO_WAITS_FOR: Partial<Record<keyof FlagdDeploymentOutputs, Child<Settings>[]>> = {
@@ -73,7 +74,6 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
 
   constructor(name: string, args: FlagdDeploymentArgs, opts?: pulumi.ComponentResourceOptions) {
     const inputs = new Inputs(`FlagdDeployment "${name}"`, name, args, checkDeployment);
-    // It must have no inputs: an update of the component would drop the record of its last update.
     super("FlagdDeployment", inputs, opts);
     const warn = ({ value: settings }: Checked<Settings>): void => {
       // A routed `sync` has given the same warning.
@@ -90,48 +90,60 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
   ): Promise<Registration<FlagdDeploymentOutputs>> {
     const settings = await withClusterSource(checked, registrar);
     await Promise.all(settings.sets.map((set) => guardSize(set, registrar)));
-    const hasDryRun = pulumi.runtime.isDryRun() && (await registrar.reachesCluster());
-    const last = await lastUpdateOf(this, settings);
-    const review = new ChangeReview(peek(last), settings.sets, versionOf(settings), settings.namespace);
-    await review.announce(this);
-    if (review.refusals.length > 0) throw new InvalidArguments(review.refusals);
-    await guardRenames(peek(last)?.sets ?? [], settings.sets, registrar);
     const sync = syncExposure(settings);
     if (sync) registrar.warn(inProcessFindings(sync, settings));
-    await checkKubectl(settings.sets, this);
+    const update = await beginUpdate(requestOf(settings), registrar);
+    registrar.warn(warnOfChangedPorts(settings, update.stored.ports));
+    const hasDryRun = pulumi.runtime.isDryRun() && (await registrar.reachesCluster());
+    const previewed = (object: ChildObject): ChildObject =>
+      hasDryRun ? forPreview(object, update.stored.record?.fieldHashes, update.previous.isStale) : object;
 
     // A set does not wait for the inputs of the others, which would make the work grow with the square of their number.
     const shared = inputs.dependencies((given) => ({
       ...given,
       args: { ...(given.args as object), flagSets: [], flags: {} },
     }));
-    const liveSets = new Map<LiveSet, Registered>();
     const placeSet = (object: FlagSetObject): Registered => {
-      const live = new LiveSet(review.watch(object, this), this, settings.name);
       const own = inputs.dependencies((given) => argumentsOfSet(given, settings.sets.indexOf(object.set)));
-      const { placed } = new OwnFlagSet(live.object, registrar, [...shared, ...own]);
-      liveSets.set(live, placed);
-      return placed;
+      return new OwnFlagSet(update.prepare(object), registrar, [...shared, ...own]).placed;
     };
     const assembly = await assemble<Registered>(settings, {
       toFiles: await rendersToFiles(this),
       place: (object, after) =>
-        isFlagSetObject(object)
-          ? placeSet(object)
-          : registrar.place(hasDryRun ? forPreview(object, peek(last)?.fieldHashes) : object, after, settings.adopt),
+        isFlagSetObject(object) ? placeSet(object) : registrar.place(previewed(object), after, settings.adopt),
     });
-    const pods = assembly.placed(deployment)[0]!;
-    await Promise.all([...liveSets].map(([live, placed]) => live.finish(placed, pods)));
+    const record = await afterApply(update, {
+      sets: assembly.placed(flagSets),
+      home: assembly.placed(service)[0]!,
+      deployment: assembly.placed(deployment)[0],
+      fieldHashes: () => fieldHashesOf(settings),
+    });
     const namespace = await assembly.placed(service)[0]!.namespace();
     const urls = (): Promise<unknown> =>
       exposureUrls(settings, namespace, (name) => loadBalancerAddress(assembly.placed(exposureServices), name));
     return {
       outputs: { ...deploymentOutputs(settings, namespace), exposureUrls: urls },
-      record: () => recordOf(settings, review.next, pods.resource, last),
+      record,
       waitsFor: (output) =>
         [service, deployment, ...(ALSO_WAITS_FOR[output] ?? [])].flatMap((child) => assembly.placed(child)),
     };
   }
+}
+
+function requestOf(settings: Settings): Request {
+  const { name, namespace, sets, contextValues, headerToContextMappings } = settings;
+  const [image, flagdVersion, sources] = [imageOf(settings), versionOf(settings), objectsAmongSources(settings)];
+  return {
+    owner: settings,
+    deployment: name,
+    namespace,
+    sets,
+    image,
+    flagdVersion,
+    contextValues,
+    headerToContextMappings,
+    sources,
+  };
 }
 
 /** The set of `flags` comes after those of `flagSets`. */

@@ -1,5 +1,5 @@
 import { type Finding, formatFinding, isError } from "../base/finding";
-import { VerbatimError } from "./sdk-workarounds";
+import { VerbatimError, withoutMarkup } from "./sdk-workarounds";
 
 /** Faults in a component's arguments or flags. Pulumi prints it without a stack trace. */
 export class FlagdError extends VerbatimError {
@@ -12,6 +12,8 @@ export class FlagdError extends VerbatimError {
   ) {
     const errors = findings.filter(isError);
     const count = errors.length === 1 ? "1 problem" : `${errors.length} problems`;
-    super([`${subject} has ${count}:`, ...errors.map((error) => `  - ${formatFinding(error)}`)].join("\n"));
+    super(
+      withoutMarkup([`${subject} has ${count}:`, ...errors.map((error) => `  - ${formatFinding(error)}`)].join("\n")),
+    );
   }
 }

@@ -1,63 +1,35 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { LiveObject } from "../flag-set/live/managed-fields";
-import type { Earlier, Review } from "../core/child";
-import { reveal } from "../core/values";
-import { type Finding, formatFinding, isError } from "../base/finding";
+import { formatFinding, isError } from "../base/finding";
 import type { JsonObject } from "../base/json";
-import { type Hooked, settleOutput, withUpdateHook } from "./sdk-workarounds";
-
-/** What the state holds of a resource that is about to be updated, with its secrets revealed. */
-export interface Stored {
-  inputs: JsonObject;
-  outputs: JsonObject;
-  secret: boolean;
-}
+import type { Review } from "../core/child";
+import { reveal } from "../core/values";
+import type { LiveObject } from "../flag-set/live/managed-fields";
+import { logWarnings } from "./log";
+import { settleOutput, updateHook, withoutMarkup } from "./sdk-workarounds";
 
 /**
- * Resource options that call `inspect` before the resource is updated, and at that point of a preview. If `inspect`
- * throws, the update stops and the resource's state stays as it was.
+ * The `hooks` option that runs a child's reviews before it is updated, and at that point of a preview. An error stops
+ * the update. Warnings go to the component, as the child's update may fail.
  */
-export function beforeUpdate<O extends pulumi.ResourceOptions>(
-  options: O,
-  resourceName: string,
-  inspect: (stored: Stored) => Promise<void>,
-): Hooked<O> {
-  return withUpdateHook(options, resourceName, async ({ oldInputs, oldOutputs }) => {
-    const [inputs, outputs] = await Promise.all([settleAll(oldInputs), settleAll(oldOutputs)]);
-    await inspect({ inputs: inputs.content, outputs: outputs.content, secret: inputs.secret });
-  });
-}
-
-export function hooksWork(): Promise<boolean> {
-  return withUpdateHook({}, "probe", () => undefined).ready;
-}
-
-/** The `hooks` option that runs a child's reviews. Warnings go to its component, as the child's update may fail. */
 export async function reviewing(
   resourceName: string,
   reviews: Review[],
   component: pulumi.Resource,
 ): Promise<pulumi.ResourceHookBinding | undefined> {
   if (reviews.length === 0) return undefined;
-  const { options, ready } = beforeUpdate<pulumi.ResourceOptions>(
-    {},
-    resourceName,
-    async ({ inputs, outputs, secret }) => {
-      const { managedFields = [], ...metadata } = outputs.metadata as unknown as LiveObject["metadata"];
-      const earlier: Earlier = { manifest: inputs, managedFields, metadata, secret };
-      const findings = (await Promise.all(reviews.map(async (review) => review(earlier)))).flat();
-      for (const finding of findings.filter((each) => !isError(each))) {
-        await pulumi.log.warn(formatFinding(finding), component);
-      }
-      throwErrors(findings);
-    },
-  );
-  return (await ready) ? options.hooks : undefined;
-}
-
-export function throwErrors(findings: Finding[]): void {
-  const errors = findings.filter(isError);
-  if (errors.length > 0) throw new Error(errors.map(formatFinding).join("\n"));
+  const hook = await updateHook(resourceName, async ({ oldInputs, oldOutputs }) => {
+    const [inputs, outputs] = await Promise.all([settleAll(oldInputs), settleAll(oldOutputs)]);
+    const { managedFields = [] } = outputs.content.metadata as unknown as LiveObject["metadata"];
+    const earlier = { manifest: inputs.content, managedFields, secret: inputs.secret };
+    const findings = (await Promise.all(reviews.map(async (review) => review(earlier)))).flat();
+    logWarnings(
+      findings.filter((finding) => !isError(finding)),
+      component,
+    );
+    const errors = findings.filter(isError);
+    if (errors.length > 0) throw new Error(withoutMarkup(errors.map(formatFinding).join("\n")));
+  });
+  return hook && { beforeUpdate: [hook] };
 }
 
 /** A property that holds a secret reaches a hook as an Output. */

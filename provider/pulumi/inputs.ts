@@ -3,7 +3,7 @@ import type { Checked, Given } from "../core/arguments";
 import { rewrite, Veiled } from "../core/values";
 import { isError } from "../base/finding";
 import { FlagdError } from "./flagd-error";
-import { resourcesBehind, settleOutput } from "./sdk-workarounds";
+import { resourcesBehind, settleOutput, unknownOutput } from "./sdk-workarounds";
 import { readStackDefaults } from "./stack-defaults";
 
 /**
@@ -79,7 +79,7 @@ export class Inputs<S> {
 export function toPulumi<T>(tree: unknown): T {
   return rewrite(tree, (value) => {
     if (!(value instanceof Veiled)) return undefined;
-    const content = value.known ? toPulumi(value.content) : pulumi.output(pulumi.unknown);
+    const content = value.known ? toPulumi(value.content) : unknownOutput();
     return { with: value.secret ? pulumi.secret(content) : content };
   }) as T;
 }

@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { peek, type Value } from "../core/values";
 import { toPulumi } from "./inputs";
-import { settleOutput } from "./sdk-workarounds";
+import { PROVIDER_INPUTS, settleOutput } from "./sdk-workarounds";
 
 export type KubernetesMetadata = k8s.types.output.meta.v1.ObjectMeta;
 export type KubernetesResource = pulumi.CustomResource & { metadata: pulumi.Output<KubernetesMetadata> };
@@ -46,15 +46,22 @@ export async function readObject(
   name: string,
   id: string,
   options: pulumi.CustomResourceOptions,
-): Promise<Record<"metadata" | "spec", Value<unknown>>> {
+): Promise<ObjectFields> {
   // It may hold a token or secret flags, and kubectl keeps a copy of those in an annotation.
-  const additionalSecretOutputs = ["data", "spec", "metadata", "__inputs"];
+  const additionalSecretOutputs = ["data", "spec", "metadata", PROVIDER_INPUTS];
   const body = { ...type, metadata: {}, spec: {} };
-  const object = createResource(type.kind, name, body, { ...options, id, additionalSecretOutputs });
-  // A ConfigMap has no spec.
-  const fields = [object.metadata, pulumi.output<unknown>(Reflect.get(object, "spec"))];
-  const [metadata, spec] = await Promise.all(fields.map((field) => settleOutput(field)));
-  return { metadata, spec };
+  return fieldsOf(createResource(type.kind, name, body, { ...options, id, additionalSecretOutputs }));
+}
+
+/** A field that the kind lacks is undefined. */
+type ObjectFields = Record<"metadata" | "data" | "spec", Value<unknown>>;
+
+/** An object's outputs, once its step is done. */
+export async function fieldsOf(resource: KubernetesResource): Promise<ObjectFields> {
+  const settle = (field: string): Promise<unknown> =>
+    settleOutput(pulumi.output<unknown>(Reflect.get(resource, field)));
+  const [metadata, data, spec] = await Promise.all(["metadata", "data", "spec"].map(settle));
+  return { metadata, data, spec };
 }
 
 /** Whether the component's provider has `renderYamlToDirectory`. One that comes through the plugin does not say. */

@@ -1,8 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
 import { flagListing, type FlagSetObject, flagSetOutputs } from "../flag-set";
-import { locationOf } from "../flag-set/live/hand-edits";
-import { HandEditGuard } from "./flag-set-guards";
-import { beforeUpdate, type Stored } from "./hooks";
 import { toPulumi } from "./inputs";
 import { type Registered, Registrar } from "./registrar";
 import { settleOutput } from "./sdk-workarounds";
@@ -15,20 +12,17 @@ export class OwnFlagSet extends pulumi.ComponentResource {
   constructor(object: FlagSetObject, owner: Registrar, dependencies: Registrar["dependencies"]) {
     const { set } = object;
     const name = `${owner.resourceName}-${set.name}`;
-    const location = locationOf({ ...set, namespace: object.manifest.metadata.namespace });
-    const guard = new HandEditGuard(name, owner.parent);
-    const inspect = (stored: Stored): Promise<void> => guard.inspect(this, set, location, stored);
-    const { options, ready } = beforeUpdate({ parent: owner.parent }, `FlagSet ${name}`, inspect);
-    const recorded = { flags: toPulumi<unknown>(flagListing(set)), location: ready.then(() => toPulumi(location)) };
-    super("flagd:index:FlagSet", name, recorded, options);
+    // Format version 2 stores the input `location`, whose removal would be an update.
+    const options = { parent: owner.parent, ignoreChanges: ["location"] };
+    super("flagd:index:FlagSet", name, { flags: toPulumi<unknown>(flagListing(set)) }, options);
 
-    const placed = guard.passed(this).then(() => new Registrar(this, name, dependencies).place(object));
+    const placed = new Registrar(this, name, dependencies).place(object);
     this.placed = {
       resource: this,
       creator: this,
       name: async () => (await placed).name(),
       namespace: async () => (await placed).namespace(),
-      identity: async () => (await placed).identity(),
+      stored: async () => (await placed).stored(),
     };
     const outputs = placed.then(async (registered) => {
       await settleOutput(registered.creator.urn);

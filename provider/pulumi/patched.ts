@@ -3,13 +3,13 @@
  * ConfigMap, and an ordinary update takes fields from kubectl's field manager. A Patch does neither.
  */
 import * as pulumi from "@pulumi/pulumi";
-import type { ChildObject, Manifest } from "../core/child";
+import type { ChildObject } from "../core/child";
 import { FIELD_MANAGER, withAnnotations } from "../core/metadata";
 import { shortHash } from "../core/names";
 import { peek, Veiled } from "../core/values";
-import { toPulumi } from "./inputs";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { createResource, type KubernetesResource } from "./kubernetes";
-import { settleOutput } from "./sdk-workarounds";
+import { PROVIDER_INPUTS, settleOutput } from "./sdk-workarounds";
 
 /** The provider tries for a minute to create an object of a kind that the cluster lacks. */
 const SLOW_SECONDS = 10;
@@ -28,13 +28,13 @@ export interface Position extends pulumi.CustomResourceOptions {
   parent: pulumi.Resource;
 }
 
-/** Returns the shell, and the last of the resources. */
-export function registerPatched(
+/** Returns the shell, the Patch, and the last of the resources. */
+export async function registerPatched(
   object: ChildObject,
   name: string,
   { hooks, ...position }: Position,
   reachesCluster: boolean,
-): { shell: KubernetesResource; last: KubernetesResource } {
+): Promise<Record<"shell" | "patch" | "last", KubernetesResource>> {
   const { manifest, options, adviceIfSlow } = object;
   const { apiVersion, kind } = manifest;
   const { parent } = position;
@@ -46,7 +46,7 @@ export function registerPatched(
   // A refresh or an import puts the whole object into the outputs, where only a resource's own inputs count as secret.
   // Keys show in `managedFields`, and kubectl keeps a copy of everything in an annotation.
   const secretMetadata = object.secret ? ["metadata"] : [];
-  const additionalSecretOutputs = ["data", "spec", ...secretMetadata, ...(object.secret ? ["__inputs"] : [])];
+  const additionalSecretOutputs = ["data", "spec", ...secretMetadata, ...(object.secret ? [PROVIDER_INPUTS] : [])];
 
   // An adopted shell has `data` as an input, which a refresh keeps up to date. Merged into a secret, it becomes one.
   // On any other shell, the provider drops the empty map.
@@ -60,21 +60,24 @@ export function registerPatched(
   const shell = createResource(kind, `${name}.shell`, shellBody, shellOptions);
   if (adviceIfSlow) void adviseIfSlow(shell, parent, `The ${kind} has not been created yet. ${adviceIfSlow}`);
 
-  const { clusterAnnotations } = object;
-  const annotated = reachesCluster && clusterAnnotations ? withAnnotations(manifest, clusterAnnotations) : manifest;
-  const annotations = patchAnnotations(annotated, shell);
-  const patchBody = { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  const stored = peek(await settleOutput(shell.metadata.apply((metadata) => metadata?.annotations))) ?? {};
+  const planned = object.asStored?.(stored) ?? object;
+  // A shell gets its annotation only when it is created, so a Patch that already has a random field manager keeps it.
+  // With another, it would conflict with itself.
+  const manager = stored[PATCH_MANAGER];
+  const added = { ...(reachesCluster && object.clusterAnnotations), ...(manager && { [FIELD_MANAGER]: manager }) };
+  const patchBody = Object.keys(added).length > 0 ? withAnnotations(planned.manifest, added) : planned.manifest;
   // Without `deletedWith`, giving up the fields of an object that was edited by hand fails a destroy.
   const relations = { parent, dependsOn: shell, deletedWith: shell };
-  const patchOptions = { ...options, ...relations, hooks, additionalSecretOutputs: secretMetadata };
+  const patchOptions = { ...planned.options, ...relations, hooks, additionalSecretOutputs: secretMetadata };
   const patch = createResource(`${kind}Patch`, name, patchBody, patchOptions);
-  if (position.import === undefined || kind === "ConfigMap") return { shell, last: patch };
+  if (position.import === undefined || kind === "ConfigMap") return { shell, patch, last: patch };
 
   // kubectl's field manager still co-owns what it applied, so a flag could be neither changed nor removed. One
   // ordinary update takes those fields from it and drops them, which leaves the Patch as their only field manager.
   const marked = withAnnotations(empty, { "pulumi-flagd/adopted": "true" });
   const takeover = { parent, dependsOn: patch, import: position.import, retainOnDelete: true, additionalSecretOutputs };
-  return { shell, last: createResource(kind, `${name}.takeover`, marked, takeover) };
+  return { shell, patch, last: createResource(kind, `${name}.takeover`, marked, takeover) };
 }
 
 /**
@@ -85,13 +88,8 @@ function stackManager(): string {
   return `pulumi-flagd-${shortHash(JSON.stringify([pulumi.getProject(), pulumi.getStack()]))}`;
 }
 
-/**
- * A shell gets its annotation only when it is created, so a Patch that already has a random field manager keeps it.
- * With another, it would conflict with itself.
- */
-async function patchAnnotations(manifest: Manifest, shell: KubernetesResource): Promise<unknown> {
-  const manager = peek(await settleOutput(shell.metadata.apply((metadata) => metadata?.annotations?.[PATCH_MANAGER])));
-  return toPulumi((manager ? withAnnotations(manifest, { [FIELD_MANAGER]: manager }) : manifest).metadata.annotations);
+export function isOfThisStack({ metadata }: LiveObject): boolean {
+  return metadata.annotations?.[PATCH_MANAGER] === stackManager();
 }
 
 async function adviseIfSlow(resource: pulumi.Resource, parent: pulumi.Resource, advice: string): Promise<void> {

@@ -3,10 +3,18 @@ import { contentHash } from "../children/render";
 import type { ChildObject, Manifest, Placed } from "../core/child";
 import { FIELD_MANAGER, PATCH_FORCE, SKIP_AWAIT, withAnnotations } from "../core/metadata";
 import { isDnsSubdomain } from "../core/names";
-import { derive, peek, type Value, Veiled } from "../core/values";
-import { type Finding, formatFinding } from "../base/finding";
+import { derive, peek, reveal, type Value, Veiled } from "../core/values";
+import type { Finding } from "../base/finding";
+import type { LiveObject } from "../flag-set/live/managed-fields";
 import { reviewing } from "./hooks";
-import { createResource, type KubernetesMetadata, type KubernetesResource, rendersToFiles } from "./kubernetes";
+import { logWarnings } from "./log";
+import {
+  createResource,
+  fieldsOf,
+  type KubernetesMetadata,
+  type KubernetesResource,
+  rendersToFiles,
+} from "./kubernetes";
 import { type Position, registerPatched } from "./patched";
 import { hasEngine, settleOutput } from "./sdk-workarounds";
 
@@ -16,19 +24,8 @@ export interface Registered extends Placed {
   /** The resource that makes the object exist, perhaps still empty. */
   creator: pulumi.Resource;
   namespace(): Promise<Value<string>>;
-  /** Once the object is written. Undefined where no cluster has it, as in a rendered file. */
-  identity(): Promise<Identity | undefined>;
-}
-
-export interface Identity {
-  name: string;
-  namespace: string;
-  uid: string;
-  annotations?: Record<string, string>;
-}
-
-export function logWarnings(findings: Finding[], resource: pulumi.Resource): void {
-  for (const finding of findings) void pulumi.log.warn(formatFinding(finding), resource);
+  /** The object as the state has it once its step is done. Undefined where `--target` left out its creation. */
+  stored(): Promise<LiveObject | undefined>;
 }
 
 /** Registers objects as the children of one component. */
@@ -75,8 +72,12 @@ export class Registrar {
       hooks: await reviewing(`${manifest.kind} ${name}`, object.beforeUpdate ?? [], this.parent),
     };
     if (style === "patched") {
-      const { shell, last } = registerPatched(object, name, position, await this.reachesCluster());
-      return { ...registered(shell, manifest), resource: last, identity: () => identityOf(last) };
+      const { shell, patch, last } = await registerPatched(object, name, position, await this.reachesCluster());
+      const stored = async (): Promise<LiveObject | undefined> => {
+        await settleOutput(last.urn);
+        return storedObject(patch, manifest);
+      };
+      return { ...registered(shell, manifest), resource: last, stored };
     }
     const options = { ...object.options, ...position };
     if (style === "versioned") return registerVersioned(manifest, name, options);
@@ -148,19 +149,23 @@ function warnOfOwner(resource: KubernetesResource, { kind }: Manifest): void {
   });
 }
 
-function registered(resource: KubernetesResource, { metadata }: Manifest): Registered {
+function registered(resource: KubernetesResource, manifest: Manifest): Registered {
+  const { metadata } = manifest;
   return {
     resource,
     creator: resource,
     name: () => Promise.resolve(metadata.name),
     namespace: async () => metadata.namespace ?? namespaceOf(resource),
-    identity: () => identityOf(resource),
+    stored: () => storedObject(resource, manifest),
   };
 }
 
-async function identityOf(resource: KubernetesResource): Promise<Identity | undefined> {
-  const { name, namespace, uid, annotations } = peek(await settleOutput(resource.metadata)) ?? {};
-  return name && namespace && uid ? { name, namespace, uid, annotations } : undefined;
+async function storedObject(
+  resource: KubernetesResource,
+  { apiVersion, kind }: Manifest,
+): Promise<LiveObject | undefined> {
+  const { content } = reveal(await fieldsOf(resource));
+  return content.metadata ? ({ apiVersion, kind, ...content } as LiveObject) : undefined;
 }
 
 /** A provider with `renderYamlToDirectory` and no namespace fills in none. */

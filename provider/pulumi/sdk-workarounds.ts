@@ -1,10 +1,9 @@
 /** Every use of something that Pulumi's SDK does not document. tests/unit/sdk-workarounds.test.ts pins each. */
 import { AsyncResource } from "node:async_hooks";
-import { randomUUID } from "node:crypto";
-import { inspect, promisify } from "node:util";
+import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
-import { ResourceInvokeRequest } from "@pulumi/pulumi/proto/resource_pb";
-import { rewrite, type Value, Veiled } from "../core/values";
+import { unicodeEscape } from "../base/json";
+import { peek, type Value, Veiled } from "../core/values";
 
 /**
  * What an Output comes to. An unknown one settles too, so that a preview shows every child. The SDK has no public way
@@ -65,7 +64,7 @@ export function silenceRejections(hasFailed: () => boolean): void {
   });
 }
 
-/** Mocks have none. They claim to support hooks, but fail to register one. */
+/** False under `setMocks`, which reports support for hooks but cannot register one. */
 export function hasEngine(): boolean {
   return Boolean(pulumi.runtime.getEngine());
 }
@@ -84,58 +83,38 @@ export function isPlugin(): boolean {
 const hookCounts = new WeakMap<object, Map<string, number>>();
 
 /**
- * A hook that also runs in a preview. Its name must be unique in the run, and is the same in the next, or the engine
- * would write the state again for each unchanged resource. Unbound, it would lose an inline program's runtime.
+ * A hook that also runs in a preview; undefined where it cannot be registered, as under mocks, or with a CLI or a Node
+ * language host from before hooks. Its name must be unique in the run, and is the same in the next, or the engine would
+ * write the state again for each unchanged resource. Unbound, it would lose an inline program's runtime.
  */
-function createHook(label: string, callback: pulumi.ResourceHookFunction): pulumi.ResourceHook {
+export async function updateHook(
+  label: string,
+  callback: pulumi.ResourceHookFunction,
+): Promise<pulumi.ResourceHook | undefined> {
+  if (!hasEngine()) return undefined;
   const run = currentRun();
   const counts = hookCounts.get(run) ?? new Map<string, number>();
   const count = (counts.get(label) ?? 0) + 1;
   hookCounts.set(run, counts.set(label, count));
   const name = `${isPlugin() ? "flagd-plugin" : "flagd"}:${label}:${count}`;
-  return new pulumi.ResourceHook(name, AsyncResource.bind(callback), { onDryRun: true });
-}
-
-export interface Hooked<O> {
-  options: O;
-  /** Whether the hook works. The resource, or one of its inputs, has to wait for this. */
-  ready: Promise<boolean>;
-}
-
-/**
- * Adds a `beforeUpdate` hook to a resource's options, and takes it out again if it cannot be registered, as with a CLI
- * or a Node language host from before hooks. The SDK would fail the resource; it reads the list after the inputs.
- */
-export function withUpdateHook<O extends pulumi.ResourceOptions>(
-  options: O,
-  label: string,
-  callback: pulumi.ResourceHookFunction,
-): Hooked<O> {
-  if (!hasEngine()) return { options, ready: Promise.resolve(false) };
-  const hook = createHook(label, callback);
-  const beforeUpdate = [...(options.hooks?.beforeUpdate ?? []), hook];
-  const ready = (hook as unknown as { __registered: Promise<void> }).__registered.then(
-    () => true,
-    () => {
-      beforeUpdate.pop();
-      return false;
-    },
+  const hook = new pulumi.ResourceHook(name, AsyncResource.bind(callback), { onDryRun: true });
+  return (hook as unknown as { __registered: Promise<void> }).__registered.then(
+    () => hook,
+    () => undefined,
   );
-  return { options: { ...options, hooks: { ...options.hooks, beforeUpdate } }, ready };
 }
 
 /**
- * Makes the engine end an inline program's update, for a component that fails after its constructor has returned. A
- * rejected promise is not enough: the Automation API reports the program as complete before it looks at those, and
- * the engine then deletes the children that were never registered. A step that fails comes before any deletion.
+ * Ends an inline program's update, for a component that fails after its constructor has returned. The Automation API
+ * tells the engine that the program is complete before it looks for errors, and the engine then deletes the children
+ * that were never registered. This withholds that signal, as the SDK itself does for a failed program in a folder. The
+ * logged error makes the program end as failed, whatever `target`, `exclude` and `continueOnError` say.
  */
-export function stopUpdate(component: pulumi.Resource, error: unknown): void {
+export function stopUpdate(): void {
   if (!isInlineProgram()) return;
-  const name = `flagd-${randomUUID()}`;
-  const hook = createHook(name, () => {
-    throw error;
-  });
-  new pulumi.ComponentResource("flagd:index:Stop", name, {}, { parent: component, hooks: { beforeCreate: [hook] } });
+  const signalAndWaitForShutdown = (_: unknown, done: () => void): void => done();
+  Object.assign(pulumi.runtime.getMonitor()!, { signalAndWaitForShutdown });
+  void pulumi.log.error("The update stops here, and deletes nothing.");
 }
 
 /**
@@ -149,48 +128,39 @@ export function isolateConnections(): void {
 }
 
 /** A plugin has no stack, and a program that the CLI started has its stack in the environment. */
-function isInlineProgram(): boolean {
+export function isInlineProgram(): boolean {
   if (!hasEngine() || !pulumi.runtime.getStackResource()) return false;
   const { PULUMI_NODEJS_PROJECT, PULUMI_NODEJS_STACK } = process.env;
   return PULUMI_NODEJS_PROJECT !== pulumi.getProject() || PULUMI_NODEJS_STACK !== pulumi.getStack();
 }
 
-export interface StoredResource {
-  urn: string;
-  /** Any part may be veiled. */
-  outputs: Record<string, unknown>;
+/** Outputs of a registered resource, as the engine has them now: the stored ones, until it registers new ones. */
+export async function readOutputs(resource: pulumi.Resource, keys: readonly string[]): Promise<unknown[]> {
+  const urn = hasEngine() ? peek(await settleOutput(resource.urn)) : undefined;
+  if (!urn) return [];
+  const stored = new StoredResource(Object.fromEntries(keys.map((key) => [key, undefined])), urn);
+  return Promise.all(keys.map((key) => settleOutput(Reflect.get(stored, key) as pulumi.Output<unknown>)));
 }
 
-const states = new WeakMap<object, Promise<StoredResource[]>>();
-
-/**
- * The outputs of every resource in the stack's state, read once for a run; none where the engine cannot give them. It
- * is the only way to see a resource that is about to be replaced, and it is slow, so it only stands in for a missing record.
- * `pulumi.runtime.invoke` would fail on a reference to a resource that this run has not registered yet.
- */
-export function readStackState(): Promise<StoredResource[]> {
-  const state = states.get(currentRun()) ?? invokeForState().catch(() => []);
-  states.set(currentRun(), state);
-  return state;
+/** No component, as `PULUMI_NODEJS_SKIP_COMPONENT_INPUTS` would drop the names of the outputs to read. */
+class StoredResource extends pulumi.CustomResource {
+  constructor(outputs: pulumi.Inputs, urn: string) {
+    super("flagd:index:Stored", "stored", outputs, { urn });
+  }
 }
 
-async function invokeForState(): Promise<StoredResource[]> {
-  // The SDK does not export protobuf's Struct. These bytes are a request whose field 2, `args`, is an empty one.
-  const request = ResourceInvokeRequest.deserializeBinary(Uint8Array.of(0x12, 0));
-  const { constructor: Struct } = request.getArgs() as { constructor: unknown };
-  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const args = (Struct as { fromJavaScript(value: object): never }).fromJavaScript({ stackName });
-  request.setTok("pulumi:pulumi:readStackResourceOutputs").setArgs(args);
-  const monitor = pulumi.runtime.getMonitor()!;
-  const response = (await promisify(monitor.invoke.bind(monitor))(request)) as {
-    getReturn(): { toJavaScript(): unknown };
-  };
-  const veil = (value: object): { with: unknown } | undefined =>
-    pulumi.runtime.isRpcSecret(value)
-      ? { with: Veiled.secret(rewrite(pulumi.runtime.unwrapRpcSecret(value), veil)) }
-      : undefined;
-  const { outputs } = rewrite(response.getReturn().toJavaScript(), veil) as {
-    outputs: Record<string, Omit<StoredResource, "urn">>;
-  };
-  return Object.entries(outputs).map(([urn, resource]) => ({ urn, outputs: resource.outputs }));
+/** The output that holds a component's record. Pulumi leaves a key that starts with two underscores out of its diffs. */
+export const LAST_UPDATE = "__lastUpdate";
+
+/** The output in which the Kubernetes provider keeps a copy of a resource's inputs. */
+export const PROVIDER_INPUTS = "__inputs";
+
+/** An Output that is not known yet. The SDK leaves its marker for that undocumented. */
+export function unknownOutput(): pulumi.Output<unknown> {
+  return pulumi.output(pulumi.unknown);
+}
+
+/** The CLI takes `<{%…%}>` in a message for a colour, and a flag's key may hold that. */
+export function withoutMarkup(text: string): string {
+  return text.replaceAll("<{%", `${unicodeEscape("<")}{%`);
 }

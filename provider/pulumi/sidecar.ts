@@ -9,6 +9,7 @@ import { derive } from "../core/values";
 import { formatFinding } from "../base/finding";
 import { Inputs, toPulumi } from "./inputs";
 import { inProcessFindings } from "./in-process";
+import { log } from "./log";
 
 /** The parts to put in your own pod. The lists are plain, so they can be spread into yours. */
 export interface Sidecar {
@@ -37,7 +38,7 @@ export function flagdSidecar(args: SidecarArgs): Sidecar {
   const inputs = new Inputs("flagdSidecar", "", args, (given) => checkSidecar(given.args, given.defaults));
   const settings = inputs.settled.then(({ findings, value }) => {
     const splits = value.resolver === "in-process" ? inProcessFindings("resolver", value) : [];
-    for (const finding of [...findings, ...splits]) void pulumi.log.warn(`flagdSidecar: ${formatFinding(finding)}`);
+    for (const finding of [...findings, ...splits]) void log("warn", `flagdSidecar: ${formatFinding(finding)}`);
     return value;
   });
   const built = <T>(build: (settled: SidecarSettings) => unknown): pulumi.Output<T> =>

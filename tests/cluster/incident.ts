@@ -54,10 +54,7 @@ export async function killAndRelease(flagd: Subject, delivery: "reload" | "live"
     await succeeds(flagd, ["kill", "flags", "color", "red", "--reason", "gold users see nothing"]);
     assert.deepEqual(await goldColors(flagd), ["red", "red"]);
 
-    const ours = /"color" was killed to "red" by admin at .*gold users see nothing.*release flags color.*forceVariant/;
-    await assert.rejects(flagd.stack.up(version("green")), ours);
-    await assert.rejects(flagd.stack.preview(version("red"), { refresh: true }), ours);
-    assert.deepEqual(await goldColors(flagd), ["red", "red"]);
+    assert.deepEqual((await flagd.stack.preview(version("red"), { refresh: true })).changes, []);
 
     await succeeds(flagd, ["release", "flags", "color"]);
     assert.deepEqual(await goldColors(flagd), ["black", "black"]);
@@ -74,8 +71,20 @@ export async function killAndRelease(flagd: Subject, delivery: "reload" | "live"
   });
   assert.deepEqual(await flagd.pods(), pods);
 
-  await succeeds(flagd, ["kill", "flags", "color", "green", "--reason", "again"]);
-  await assert.rejects(flagd.stack.up(version("green"), { refresh: true }), /"color" was killed/);
+  // The kill is carried through a change of its own flag, and `release` gives the newest definition.
+  await succeeds(flagd, ["kill", "flags", "color", "red", "--reason", "again"]);
+  const stays =
+    /"color" was killed to "red" by admin at .*again.*stays killed.*release flags color --namespace[^]*red -> blue/;
+  assert.match((await flagd.stack.preview(version("blue"))).warnings.join("\n"), stays);
+  assert.match((await flagd.stack.up(version("blue"))).warnings.join("\n"), stays);
+  assert.deepEqual(await goldColors(flagd), ["red", "red"]);
+  assert.deepEqual((await flagd.stack.up(version("blue"), { refresh: true })).changes, []);
+  await succeeds(flagd, ["release", "flags", "color"]);
+  await flagd.serves("blue");
+  assert.deepEqual(await goldColors(flagd), ["black", "black"]);
+
+  await succeeds(flagd, ["kill", "flags", "color", "green"]);
+  await flagd.stack.up(version("blue"), { refresh: true });
   assert.deepEqual(await goldColors(flagd), ["green", "green"]);
 
   const takeOver = async (color: Color, next: Color) => {
@@ -84,7 +93,7 @@ export async function killAndRelease(flagd: Subject, delivery: "reload" | "live"
     await flagd.stack.up(version(next));
     assert.deepEqual(await goldColors(flagd), ["black", "black"]);
   };
-  // The refresh has stored the killed flags, so the first of these writes nothing, and the second does.
+  // For the first of these, the refresh has put the killed flags into the state.
   await takeOver("green", "blue");
   await succeeds(flagd, ["kill", "flags", "color", "blue"]);
   await takeOver("blue", "red");

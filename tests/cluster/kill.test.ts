@@ -193,12 +193,7 @@ describeCluster("kill, release and status", ["flagd"], () => {
       await succeeds(flagd, ["release", "flags", "color"]);
       await assert.rejects(
         flagd.up({ replicas: 1, drainSeconds: 0, flagSets: [colorSet("green")] }),
-        (error: Error) => {
-          return (
-            /edited by hand.*kubectl-patch.*overwriteManualEdits/.test(error.message) &&
-            /apply conflict/.test(error.message)
-          );
-        },
+        /edited by hand: a conflict with the field manager "kubectl-patch".*overwriteManualEdits/,
       );
       await flagd.restartPods();
       assert.equal((await statusOf(flagd)).pods[0].state, "no-flags");
@@ -209,26 +204,12 @@ describeCluster("kill, release and status", ["flagd"], () => {
     });
   });
 
-  // Alone, as a refusal fails every inline program in the process.
-  it("a kill holds through a new name for its set", async () => {
-    const flagd = await Subject.create("kill-renamed");
-    const up = (name: string) => flagd.up({ replicas: 1, drainSeconds: 0, flagSets: [{ ...colorSet("red"), name }] });
-    await up("colors");
-    await succeeds(flagd, ["kill", "flags", "color", "blue"]);
-    await assert.rejects(up("paints"), /"color" was killed to "blue".*moves the set/);
-    assert.deepEqual(await goldColors(flagd), ["blue"]);
-
-    await succeeds(flagd, ["release", "flags", "color"]);
-    await up("paints");
-    assert.equal(await flagd.namespace.get("configmaps", "flags-colors"), null);
-  });
-
   // Alone: these change this process's environment, and a fault that shows late fails every inline program in it.
   describe("where the program's own KUBECONFIG is of no use", () => {
     before(() => (process.env.KUBECONFIG = join(scratchFolder(), "none")));
     after(() => (process.env.KUBECONFIG = kubeconfig));
 
-    it("the API server still holds a kill, and waitForServed says what to set", async () => {
+    it("a kill still holds, forceVariant ends it, and waitForServed says what to set", async () => {
       const flagd = await Subject.create("no-kubectl");
       const up = (more = {}) => flagd.up({ replicas: 1, flagSets: [colorSet("red", "live", more)] }, { refresh: true });
       const otherCluster = createServer((_, response) =>
@@ -244,11 +225,19 @@ describeCluster("kill, release and status", ["flagd"], () => {
       await assert.rejects(up({ waitForServed: true }), /may be aimed at another cluster.*kubernetes:kubeconfig/);
       await up();
       await succeeds(flagd, ["kill", "flags", "color", "red", "--reason", "too dark", "--kubeconfig", kubeconfig]);
+      await up();
       await assert.rejects(
-        up(),
+        up({ flags: colorSet("green").flags }),
         /conflict with "flagd-kill: color by admin, too dark; pulumi-flagd release or forceVariant"/,
       );
+      // No conflict would stop these, so the provider reads the object.
+      await assert.rejects(up({ overwriteManualEdits: true }), /"color" was killed.*only with kubectl/);
+      await assert.rejects(up({ name: "paints" }), /"color" was killed.*would stop reading/);
       assert.deepEqual(await goldColors(flagd), ["red"]);
+
+      await up({ overrides: { color: { forceVariant: "red" } } });
+      await up();
+      await eventually("the rule", async () => (await goldColors(flagd))[0] === "black");
       assert.deepEqual([...new Set(requests)], ["GET"]);
     });
 

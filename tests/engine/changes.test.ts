@@ -7,7 +7,7 @@ import { FlagdDeployment, FlagSet, flagdSidecar } from "../../provider";
 import { checkout, createStack, type Run, type RunFailure, scratchFolder } from "../support";
 import { library, type Make, sdk } from "../support/components";
 import { pluginFolder } from "../support/plugin";
-import { releases } from "../upgrade/release";
+import { buildReleases, VERSION_1, VERSION_2 } from "../upgrade/release";
 import { type Portable, Upgrade } from "../upgrade/upgrade";
 
 const deliveries = ["reload", "rollout", "live"] as const;
@@ -185,15 +185,55 @@ describe("what a preview says of a change", () => {
     }
   });
 
-  for (const commit of releases) {
-    it(`covers the first change after an upgrade from ${commit}`, async () => {
-      const upgrade = await Upgrade.create(commit, "library", createStack);
-      await upgrade.released(everySet(10));
-      assert.deepEqual(summaries(await upgrade.preview(everySet(10))), []);
-      assert.deepEqual(summaries(await upgrade.preview(everySet(50))), allRaised);
-      assert.equal(summaries(await upgrade.preview(everySet(10, { image: oldImage }))).length, 3);
-    });
-  }
+  it("covers the first change after an upgrade from format version 2", async () => {
+    await buildReleases();
+    const upgrade = await Upgrade.create(VERSION_2, "library", createStack);
+    await upgrade.released(everySet(10));
+    assert.deepEqual((await upgrade.preview(everySet(10))).infos, []);
+    assert.deepEqual(summaries(await upgrade.preview(everySet(50))), allRaised);
+    assert.equal(summaries(await upgrade.preview(everySet(10, { image: oldImage }))).length, 3);
+  });
+
+  it("is that there is no record, once, after an upgrade from format version 1", async () => {
+    await buildReleases();
+    const upgrade = await Upgrade.create(VERSION_1, "library", createStack);
+    await upgrade.released(everySet(10));
+    const { infos } = await upgrade.today(everySet(10));
+    assert.equal(infos.filter((text) => /has no record of its last update/.test(text)).length, 2);
+    assert.deepEqual((await upgrade.preview(everySet(50))).infos.sort(), allRaised);
+  });
+
+  it("follows contextValues, and lets an allowed removal pass for good where a transform pins the image", async () => {
+    const stack = await createStack();
+    const targeting = { if: [{ "==": [{ var: "environment" }, "production"] }, "on", null] };
+    const launch = { variants: { on: true, off: false }, defaultVariant: "off", targeting };
+    const pin: pulumi.ResourceTransformation = ({ type, props, opts }) => {
+      if (type.endsWith(":Deployment")) props.spec.template.spec.containers[0].image = oldImage;
+      return { props, opts };
+    };
+    const program = (image: string, environment: string, set: object) => () => {
+      const flagSets = [{ name: "own", flags: { launch }, onBreakingChange: "error" as const, ...set }];
+      new FlagdDeployment("app", { image, contextValues: { environment }, flagSets }, { transformations: [pin] });
+    };
+    const newImage = oldImage.replace("0.16.1", "0.19.0");
+    await stack.up(program(oldImage, "staging", { flags: { launch, old: { value: 1 } } }));
+    await stack.up(program(newImage, "staging", { allowBreaking: ["old"] }));
+    assert.deepEqual(summaries(await stack.up(program(newImage, "production", {}))), [
+      "own: 1 flag changes\n  launch   all users go off -> on",
+    ]);
+  });
+
+  it("works where PULUMI_NODEJS_SKIP_COMPONENT_INPUTS is set, and keeps the CLI's markup in a key as text", async () => {
+    process.env.PULUMI_NODEJS_SKIP_COMPONENT_INPUTS = "1";
+    try {
+      const stack = await createStack();
+      const program = (value: number) => () => void new FlagSet("set", { flags: { "a<{%fg 1%}>b": { value } } });
+      await stack.up(program(1));
+      assert.match(summaries(await stack.preview(program(2)))[0]!, /a\\u003c\{%fg 1%\}>b.*1 -> 2/);
+    } finally {
+      delete process.env.PULUMI_NODEJS_SKIP_COMPONENT_INPUTS;
+    }
+  });
 
   it("hides a secret's values, also once they are gone, and keeps them out of the state", async () => {
     const stack = await createStack();

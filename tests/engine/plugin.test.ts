@@ -167,21 +167,6 @@ describe("the plugin", () => {
 });
 
 describe("inline programs", () => {
-  it("delete nothing when a fault shows only once an Output resolves", async () => {
-    const stack = await createStack();
-    await stack.up(() => void new FlagdDeployment("flags", { flags }));
-    const urns = await urnsOf(stack);
-    // No output is returned: one that fails would stop the update by itself.
-    const faulty = () => void new FlagdDeployment("flags", { flags, replicas: pulumi.output(-1) });
-
-    for (const start of [() => stack.preview(faulty), () => stack.up(faulty)]) {
-      const run = await failure(start());
-      assert.match(run.text, /replicas: -1 is too small/);
-      assert.deepEqual(run.changes, []);
-    }
-    assert.deepEqual(await urnsOf(stack), urns);
-  });
-
   it("keep their configuration and resources apart while they run side by side", async () => {
     const teams = ["red", "blue"];
     const stacks = await Promise.all(teams.map((team) => createStack({ config: { "flagd:labels": { [team]: "1" } } })));

@@ -1,4 +1,11 @@
-import { type EngineEvent, LocalWorkspace, PulumiCommand, type PulumiFn, Stack } from "@pulumi/pulumi/automation";
+import {
+  type EngineEvent,
+  LocalWorkspace,
+  PulumiCommand,
+  type PulumiFn,
+  Stack,
+  type UpOptions,
+} from "@pulumi/pulumi/automation";
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -137,6 +144,11 @@ function projectFolder(folder: string): string {
   return copy;
 }
 
+type UpdateOptions = Pick<
+  UpOptions,
+  "refresh" | "diff" | "target" | "targetDependents" | "exclude" | "continueOnError"
+>;
+
 interface Listeners {
   onEvent: (event: EngineEvent) => void;
   onOutput: (text: string) => void;
@@ -172,7 +184,7 @@ export class TestStack {
   }
 
   /** `pulumi up`, without a preview. The program, if given, stays for later calls. Throws a `RunFailure`. */
-  up(program?: Program, options: { refresh?: boolean; diff?: boolean } = {}): Promise<Run> {
+  up(program?: Program, options: UpdateOptions = {}): Promise<Run> {
     this.program = program ?? this.program;
     return this.observe(async (listeners, run) => {
       const { outputs } = await this.automation.up({ ...listeners, ...options, program: inline(this.program) });
@@ -181,7 +193,7 @@ export class TestStack {
   }
 
   /** `pulumi preview` of the given program, which does not stay, or else of the last one. */
-  preview(program = this.program, options: { refresh?: boolean; diff?: boolean } = {}): Promise<Run> {
+  preview(program = this.program, options: UpdateOptions = {}): Promise<Run> {
     return this.observe((listeners) => this.automation.preview({ ...listeners, ...options, program: inline(program) }));
   }
 

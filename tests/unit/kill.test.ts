@@ -4,17 +4,15 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { compileFlagSet } from "../../provider/flag-set/compile";
 import { documentIn } from "../../provider/flag-set/delivered";
-import { handEditsOf, refuseToLeave, reviewEdits } from "../../provider/flag-set/live/hand-edits";
+import { handEditsOf } from "../../provider/flag-set/live/hand-edits";
 import { CHECKSUM, checksumOf, KILLS, killsOf } from "../../provider/flag-set/live/kills";
 import type { LiveObject } from "../../provider/flag-set/live/managed-fields";
 import { setToKill } from "../../provider/cluster/choose-set";
-import { restoreOwnership, takenOver, withKill, withoutKill } from "../../provider/flag-set/live/kill-edits";
+import { carry, restoreOwnership, withKill, withoutKill, withoutKills } from "../../provider/flag-set/live/kill-edits";
 import { failure } from "../../provider/cluster/kubectl";
 import { type ServedFlags, staleFlags } from "../../provider/cluster/stale-flags";
-import { Veiled } from "../../provider/core/values";
 import { type JsonObject } from "../../provider/base/json";
 import { pulumiFlagd } from "./flags/cli";
-import { check } from "./support";
 
 const variants = { on: true, off: false };
 const targeting = { if: [{ in: [{ var: "plan" }, ["pro", "<é>\u2028"]] }, "on", null] };
@@ -89,13 +87,13 @@ describe("a kill", () => {
         assert.deepEqual(restoreOwnership(withoutKill(object, "f").object)?.object, before);
       });
 
-      it(`of ${name}, in ${delivery} delivery, ends only when the program has changed to deliver the same`, () => {
+      it(`of ${name}, in ${delivery} delivery, is made anew by an update that carries it`, () => {
         const before = delivered(document, delivery);
-        const forced = delivered(document, delivery, { f: { forceVariant: "off" } });
         const { object } = withKill(before, kill);
-        assert.equal(takenOver(object, documentIn(before)), undefined);
-        const expected = name === "a flag that is off already" ? undefined : forced;
-        assert.deepEqual(takenOver(object, documentIn(forced))?.object, expected);
+        assert.equal(withoutKills(object), documentIn(before));
+        const { document: carried, annotations } = carry(object, documentIn(before), killsOf(object));
+        assert.equal(carried, documentIn(object));
+        assert.deepEqual(JSON.parse(annotations[KILLS]!).kills, killsOf(object));
       });
     }
   }
@@ -167,26 +165,6 @@ describe("what a pod serves", () => {
     const answers = (f: JsonObject) => ({ b: { f: served }, "flagSetId=app": { f } });
     assert.deepEqual(await staleOf(answers(inApp), both, "f"), []);
     assert.deepEqual(await staleOf(answers({ ...inApp, defaultVariant: "on" }), both, "f"), ["f"]);
-  });
-});
-
-describe("an update that would undo a kill", () => {
-  const flags = { "buy-rival": { state: "ENABLED", variants: { "high-bid": 1, none: 0 }, defaultVariant: "none" } };
-  const text = JSON.stringify({ flags });
-  const metadata = { name: "app", namespace: "shop" };
-  const kill = { flag: "buy-rival", variant: "high-bid", by: "on-call", at: "noon", reason: "buy-rival leaked" };
-  const messagesFor = (document: unknown) => {
-    const set = check({ flags: undefined, flagSets: [{ name: "app", document }] }).value.sets[0]!;
-    const { object } = withKill({ apiVersion: "v1", kind: "ConfigMap", metadata, data: { "flags.json": text } }, kill);
-    return [...reviewEdits(set, object), ...refuseToLeave(set, object)].map(({ message }) => message);
-  };
-
-  it("names the flag and the variant, unless the document is a secret", () => {
-    const [plain, secret] = [messagesFor(text), messagesFor(Veiled.secret(text))];
-    assert.deepEqual([plain.length, secret.length], [2, 2]);
-    for (const message of plain) assert.match(message, /"buy-rival" was killed to "high-bid" by on-call/);
-    for (const message of secret) assert.match(message, /^A secret flag was killed by on-call/);
-    assert.doesNotMatch(secret.join(), /rival|bid/);
   });
 });
 

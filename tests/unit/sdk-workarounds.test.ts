@@ -7,7 +7,6 @@ import {
   isSecretConfig,
   resourcesBehind,
   settleOutput,
-  stopUpdate,
   UNRECORDED,
   VerbatimError,
 } from "../../provider/pulumi/sdk-workarounds";
@@ -19,9 +18,9 @@ class Thing extends pulumi.CustomResource {
   }
 }
 
-// What needs an engine is in tests/engine/plugin.test.ts: `silenceRejections` in "reports a fault … once", and
-// `stopUpdate` in "delete nothing when a fault shows only once an Output resolves". tests/engine/changes.test.ts has
-// `withUpdateHook` in "with or without hooks", and `readStackState` in "the first change after an upgrade".
+// What needs an engine is in tests/engine/plugin.test.ts: `silenceRejections` in "reports a fault … once".
+// tests/engine/refusals.test.ts has `stopUpdate`. tests/engine/changes.test.ts has `updateHook` in "with or without
+// hooks", and `readOutputs` and `withoutMarkup` in "PULUMI_NODEJS_SKIP_COMPONENT_INPUTS".
 // tests/engine/inline-connections.test.ts has `isolateConnections`.
 describe("what is assumed of Pulumi's SDK", () => {
   let requests: Map<string, Untyped>;
@@ -89,12 +88,5 @@ describe("what is assumed of Pulumi's SDK", () => {
     }
     assert.notEqual(plain.message, "Fault.");
     assert.deepEqual([verbatim.message, inspect(verbatim)], ["Fault.", "Fault."]);
-  });
-
-  it("mocks have no engine, so no step is registered to stop an update", async () => {
-    const parent = new pulumi.ComponentResource("test:index:Parent", "parent");
-    stopUpdate(parent, new Error("Fault."));
-    await settleOutput(new Thing("later", {}, { parent }).urn);
-    assert.deepEqual([...requests.keys()], ["parent", "later"]);
   });
 });

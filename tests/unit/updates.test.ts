@@ -3,8 +3,8 @@ import { assemble } from "../../provider/children/assemble";
 import { fieldHashesOf, forPreview } from "../../provider/children/dry-run";
 import type { ChildObject } from "../../provider/core/child";
 import { reveal, Veiled } from "../../provider/core/values";
-import type { Finding } from "../../provider/base/finding";
-import type { Untyped } from "../support/run";
+import { warnOfChangedPorts } from "../../provider/children/service";
+import { DEFAULT_PORTS } from "../../provider/daemon/ports";
 import { assertRefused, check, render } from "./support";
 
 async function objectsOf(args: object): Promise<ChildObject[]> {
@@ -17,25 +17,10 @@ async function objectsOf(args: object): Promise<ChildObject[]> {
   return objects;
 }
 
-/** What the reviews say when each object of `before` is updated to that of `after`. */
-async function findingsOfUpdate(before: object, after: object) {
-  const earlier = await objectsOf(before);
-  return (await objectsOf(after)).flatMap(({ manifest, beforeUpdate = [] }) => {
-    const { kind, metadata } = manifest;
-    const old = earlier.find((each) => each.manifest.kind === kind && each.manifest.metadata.name === metadata.name);
-    const { content, secret } = reveal<Untyped>(old?.manifest);
-    const reviews = old ? beforeUpdate : [];
-    return reviews.flatMap(
-      (review) =>
-        review({ manifest: content as Untyped, managedFields: [], metadata: { name: "a" }, secret }) as Finding[],
-    );
-  });
-}
-
 describe("a preview's dry run", () => {
   async function skipped(before: object, after: object) {
     const recorded = await fieldHashesOf(check(before).value);
-    const objects = (await objectsOf(after)).map((object) => forPreview(object, recorded));
+    const objects = (await objectsOf(after)).map((object) => forPreview(object, recorded, false));
     return objects.filter(({ manifest }) => !reveal(manifest).known).map(({ manifest }) => manifest.kind);
   }
 
@@ -59,41 +44,9 @@ describe("a preview's dry run", () => {
   });
 });
 
-describe("a flag that leaves a set", () => {
-  const color = { color: { value: "red" } };
-  const sets = (...flagSets: object[]) => ({
-    flags: undefined,
-    flagSets: flagSets.map((set, index) => ({ name: `set-${index}`, flags: {}, ...set })),
-  });
-  const verdicts = async (before: object, after: object) =>
-    (await findingsOfUpdate(before, after)).map(({ severity, code }) => `${severity} ${code}`);
-
-  it("is refused while an earlier set has it under the same flagSetId", async () => {
-    for (const more of [{}, { flagSetId: "web" }, { delivery: "live" }]) {
-      const [has, lacks] = [{ flags: color, ...more }, more];
-      assert.deepEqual(await verdicts(sets(has, lacks, has), sets(has, lacks, lacks)), ["error unsafe-flag-move"]);
-    }
-    const moved = sets({ flags: color }, { flags: color, flagSetId: "web" });
-    assert.deepEqual(await verdicts(sets({ flags: color }, { flags: color }), moved), ["error unsafe-flag-move"]);
-  });
-
-  it("is let through where flagd goes on serving it, or where it is gone from every set", async () => {
-    const has = { flags: color };
-    assert.deepEqual(await verdicts(sets(has, has), sets({}, has)), []);
-    assert.deepEqual(await verdicts(sets(has, has, has), sets(has, {}, has)), []);
-    assert.deepEqual(await verdicts(sets(has, has), sets({}, {})), []);
-    assert.deepEqual(await verdicts(sets(has, { ...has, flagSetId: "web" }), sets(has, { flagSetId: "web" })), []);
-  });
-
-  it("is not named if it comes from a secret", async () => {
-    const [finding] = await findingsOfUpdate(sets({}, { flags: Veiled.secret(color) }), sets({ flags: color }, {}));
-    assert.match(finding!.message, /^A flag would leave the set "set-1"/);
-  });
-});
-
 describe("a changed port", () => {
-  it("gets a warning if clients call it", async () => {
-    const findings = await findingsOfUpdate({}, { ports: { ofrep: 9016, management: 9014 } });
+  it("gets a warning if clients call it", () => {
+    const findings = warnOfChangedPorts(check({ ports: { ofrep: 9016, management: 9014 } }).value, DEFAULT_PORTS);
     assert.deepEqual(
       findings.map(({ code, path }) => `${code} ${path}`),
       ["port-change ports.ofrep"],

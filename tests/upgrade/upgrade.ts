@@ -70,8 +70,12 @@ export class Upgrade {
       [],
     );
     assert.deepEqual(
-      (await urnsOf(this.stack)).filter((urn) => !isTakeover(urn)),
-      urns.map(aliased),
+      (await urnsOf(this.stack)).filter((urn) => !isTakeover(urn) && !/flagd:index:(Attempt|Listing)::/.test(urn)),
+      urns.map(aliased).filter((urn) => !isTakeover(urn)),
+    );
+    assert.deepEqual(
+      update.operations.filter(({ op }) => /delete|replace/.test(op)),
+      [],
     );
     assert.deepEqual(update.outputs, released.outputs);
   }

@@ -1,7 +1,18 @@
 /** What a kill and a release make of a set's object. */
 import { deflateSync, inflateSync } from "node:zlib";
 import { documentIn, FLAGS_KEY } from "../delivered";
-import { CHECKSUM, checksumOf, guardPath, type Kill, type KillRecord, killRecordOf, KILLS } from "./kills";
+import {
+  CHECKSUM,
+  checksumOf,
+  formatKillRecord,
+  guardPath,
+  isCarried,
+  type Kill,
+  type KillRecord,
+  killRecordOf,
+  KILLS,
+  killsOf,
+} from "./kills";
 import {
   documentOf,
   fieldsAt,
@@ -26,7 +37,8 @@ const FORCED_FIELDS = ["state", "defaultVariant", "targeting"];
 const MOST_PLAIN_CHARACTERS = 16 * 1024;
 const MOST_MANAGER_BYTES = 128;
 
-export interface Write {
+/** An object to put in place of the live one, and the field manager that writes it. */
+export interface Edit {
   object: LiveObject;
   manager: string;
 }
@@ -40,7 +52,7 @@ export function entriesOf({ flags }: JsonObject, key: string): JsonObject[] {
 }
 
 /** The flags become those that `forceVariant` would deliver. A second kill of a flag keeps the first's `earlier`. */
-export function withKill(object: LiveObject, kill: Omit<Kill, "earlier">): Write {
+export function withKill(object: LiveObject, kill: Omit<Kill, "earlier">): Edit {
   const document = documentOf(object)!;
   const entries = entriesOf(document, kill.flag);
   const record = recordFor(object, kill.flag);
@@ -51,7 +63,7 @@ export function withKill(object: LiveObject, kill: Omit<Kill, "earlier">): Write
 }
 
 /** After the last release the record stays, with no kills, until `restoreOwnership`. */
-export function withoutKill(object: LiveObject, key: string): Write {
+export function withoutKill(object: LiveObject, key: string): Edit {
   const document = documentOf(object)!;
   const record = recordFor(object, key);
   const earlier = unpack(record.kills.find(({ flag }) => flag === key)?.earlier ?? []);
@@ -63,62 +75,89 @@ export function withoutKill(object: LiveObject, key: string): Write {
  * The object with no trace of kills that are over; undefined if it has none, or one still holds. This takes a write of
  * its own, since the API server gives every changed field to the writer, whatever `managedFields` says.
  */
-export function restoreOwnership(object: LiveObject): Write | undefined {
+export function restoreOwnership(object: LiveObject): Edit | undefined {
   const record = killRecordOf(object);
   const { [KILLS]: text, ...annotations } = object.metadata.annotations ?? {};
   const isOver = record ? record.kills.length === 0 : ownersOf(object, guardPath(object)).some(isPulumi);
   if (text === undefined || !isOver) return undefined;
 
   const { ofKills, others } = split(object);
-  const heir = record?.heir;
-  const isHeir = ({ manager, operation }: ManagedFields): boolean =>
-    manager === heir?.manager && operation === heir.operation;
+  const previous = record?.previousManager;
+  const isPrevious = ({ manager, operation }: ManagedFields): boolean =>
+    manager === previous?.manager && operation === previous.operation;
   const inherited = [flagsPath(object), guardPath(object)].reduce<JsonObject>((all, path) => {
     const fields = fieldsAt({ manager: "", fieldsV1: ofKills }, path);
     return fields ? union(all, fieldsFor(path, fields)) : all;
   }, {});
   const entries =
-    heir && !others.some(isHeir) ? [...others, { ...entryFor(object, heir.manager, {}), ...heir }] : others;
+    previous && !others.some(isPrevious)
+      ? [...others, { ...entryFor(object, previous.manager, {}), ...previous }]
+      : others;
   const managedFields = entries.map((entry) =>
-    isHeir(entry) ? { ...entry, fieldsV1: union(entry.fieldsV1, inherited) } : entry,
+    isPrevious(entry) ? { ...entry, fieldsV1: union(entry.fieldsV1, inherited) } : entry,
   );
   return { object: { ...object, metadata: { ...object.metadata, annotations, managedFields } }, manager: KILL_MANAGER };
 }
 
-/**
- * `restoreOwnership`, where the program now delivers what the kills wrote. After a refresh, Pulumi sees no change in that and
- * writes nothing. A kill that changed nothing matches any program, and holds.
- */
-export function takenOver(object: LiveObject, delivered: string): Write | undefined {
-  const record = killRecordOf(object);
-  const madeAChange = ({ flag }: Kill): boolean => documentIn(withoutKill(object, flag).object) !== delivered;
-  if (documentIn(object) !== delivered || !record?.kills.some(madeAChange)) return restoreOwnership(object);
-  const annotations = { ...object.metadata.annotations, [KILLS]: JSON.stringify({ ...record, kills: [] }) };
-  return restoreOwnership({ ...object, metadata: { ...object.metadata, annotations } });
+/** The flags as they would be once every kill is released. */
+export function withoutKills(object: LiveObject): string {
+  const kills = documentOf(object) ? killsOf(object) : [];
+  return documentIn(kills.reduce((current, { flag }) => withoutKill(current, flag).object, object));
+}
+
+/** What a Patch delivers in place of the program's flags, to an object that has a record of kills. */
+export interface Carried {
+  document: string;
+  annotations: Record<string, string>;
+}
+
+/** The program's document with these kills made anew, so that `release` gives the program's definition. */
+export function carry({ apiVersion, kind, metadata }: LiveObject, document: string, kills: Kill[]): Carried {
+  const flagSpec = JSON.parse(document) as JsonObject;
+  const [content, checksum] =
+    kind === "ConfigMap" ? [{ data: { [FLAGS_KEY]: document } }] : [{ spec: { flagSpec } }, checksumOf(flagSpec)];
+  const annotations = { [KILLS]: formatKillRecord({ kills: [], checksum }), ...(checksum && { [CHECKSUM]: checksum }) };
+  const delivered = { apiVersion, kind, metadata: { ...metadata, annotations, managedFields: [] }, ...content };
+  const killed = kills.reduce<LiveObject>((object, { earlier, ...kill }) => withKill(object, kill).object, delivered);
+  return { document: documentIn(killed), annotations: killed.metadata.annotations! };
+}
+
+/** After a Patch has carried kills: those that stay get their field back from Pulumi, and the rest leave no trace. */
+export function settleOwnership(object: LiveObject): Edit | undefined {
+  const [kill] = killsOf(object);
+  if (!kill) return restoreOwnership(object);
+  const isShared = ownersOf(object, guardPath(object)).some(isPulumi);
+  return isShared ? written(object, documentOf(object)!, recordFor(object, kill.flag)) : undefined;
 }
 
 /** A hand edit of the same fields, before or after a kill, must still conflict with Pulumi after the release. */
 function recordFor(object: LiveObject, key: string): KillRecord {
-  const record = killRecordOf(object) ?? {
-    kills: [],
-    checksum: object.kind === "FeatureFlag" ? object.metadata.annotations?.[CHECKSUM] : undefined,
-  };
+  const record = killRecordOf(object) ?? { kills: [], checksum: object.metadata.annotations?.[CHECKSUM] };
   const owners = ownersOf(object, flagsPath(object)).filter((owner) => {
     const ofEach = fieldsAt(owner, [...flagsPath(object), "flags"]);
     return !isKill(owner) && (!ofEach || `f:${key}` in ofEach);
   });
-  const heir = owners.find((owner) => !isPulumi(owner)) ?? record.heir ?? owners[0];
-  return { ...record, heir: heir && { manager: heir.manager, operation: heir.operation } };
+  const previous = owners.find((owner) => !isPulumi(owner)) ?? record.previousManager ?? owners[0];
+  // An apply of the very same flags shares the field. They are then the program's, so there is nothing to put back.
+  const isApplied = ownersOf(object, guardPath(object)).some(isPulumi) && !isCarried(object);
+  const current = (flag: string): Kill["earlier"] => pack(entriesOf(documentOf(object)!, flag).map(forcedFieldsOf));
+  const kills = record.kills.map((kill) => (isApplied ? { ...kill, earlier: current(kill.flag) } : kill));
+  const checksum = isApplied ? object.metadata.annotations?.[CHECKSUM] : record.checksum;
+  return {
+    kills,
+    checksum: object.kind === "FeatureFlag" ? checksum : undefined,
+    previousManager: previous && { manager: previous.manager, operation: previous.operation },
+  };
 }
 
-function written(object: LiveObject, document: JsonObject, record: KillRecord): Write {
-  const annotations: Record<string, string> = { ...object.metadata.annotations, [KILLS]: JSON.stringify(record) };
+function written(object: LiveObject, document: JsonObject, record: KillRecord): Edit {
+  const annotations: Record<string, string> = { ...object.metadata.annotations, [KILLS]: formatKillRecord(record) };
   if (object.kind === "FeatureFlag") {
     const checksum = record.kills.length > 0 ? checksumOf(document) : record.checksum;
     if (checksum === undefined) delete annotations[CHECKSUM];
     else annotations[CHECKSUM] = checksum;
   }
-  // The guard is taken even where its value stays, as when the flag gave that variant already.
+  // Take ownership of the field even if its value is unchanged, so that Pulumi's next apply conflicts.
   const [guard, manager] = [guardPath(object), managerFor(record.kills)];
   const { ofKills, others } = split(object);
   const managedFields = [

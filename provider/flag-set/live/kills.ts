@@ -3,7 +3,7 @@ import type { ManagedFields } from "../../core/child";
 import { shortHash } from "../../core/names";
 import { canonicalJson, isObject, type Json, type JsonObject } from "../../base/json";
 import { quote } from "../../base/wording";
-import { flagsPath, isPulumi, type LiveObject, ownersOf } from "./managed-fields";
+import { flagsPath, isKill, isPulumi, type LiveObject, ownersOf } from "./managed-fields";
 
 export const KILLS = "pulumi-flagd/kills";
 
@@ -24,7 +24,7 @@ export interface Kill {
 export interface KillRecord {
   kills: Kill[];
   /** The field manager that gets the flags back: Pulumi's, unless they had been edited by hand. */
-  heir?: Pick<ManagedFields, "manager" | "operation">;
+  previousManager?: Pick<ManagedFields, "manager" | "operation">;
   /** A FeatureFlag's checksum before the first kill. */
   checksum?: string;
 }
@@ -41,17 +41,28 @@ export function guardPath(object: LiveObject): string[] {
   return object.kind === "ConfigMap" ? flagsPath(object) : ["metadata", "annotations", CHECKSUM];
 }
 
-/** Undefined once Pulumi has written the flags again, as with the same `forceVariant`: the kills are then over. */
+/** Whether Pulumi itself wrote the record, in an update that kept or ended the kills. */
+export function isCarried(object: LiveObject): boolean {
+  return ownersOf(object, ["metadata", "annotations", KILLS]).some(isPulumi);
+}
+
+/** Undefined where a forced apply that knew nothing of the kills has overwritten them. */
 export function killRecordOf(object: LiveObject): KillRecord | undefined {
   const text = object.metadata.annotations?.[KILLS];
-  if (text === undefined || ownersOf(object, guardPath(object)).some(isPulumi)) return undefined;
+  const owners = ownersOf(object, guardPath(object));
+  if (text === undefined || (owners.some(isPulumi) && !owners.some(isKill) && !isCarried(object))) return undefined;
   try {
-    const record = JSON.parse(text) as KillRecord;
-    return record.kills.every(isObject) ? record : undefined;
+    const { heir, ...record } = JSON.parse(text) as KillRecord & { heir?: KillRecord["previousManager"] };
+    return record.kills.every(isObject) ? { ...record, previousManager: heir } : undefined;
   } catch {
     // With its record spoilt, a kill is a hand edit like any other.
     return undefined;
   }
+}
+
+/** The annotation's text, in which `previousManager` is called `heir`. */
+export function formatKillRecord({ previousManager, ...record }: KillRecord): string {
+  return JSON.stringify({ ...record, heir: previousManager });
 }
 
 export function killsOf(object: LiveObject): Kill[] {

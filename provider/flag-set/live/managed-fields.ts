@@ -11,6 +11,7 @@ export interface LiveObject {
     name: string;
     namespace: string;
     uid?: string;
+    resourceVersion?: string;
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
     managedFields?: ManagedFields[];

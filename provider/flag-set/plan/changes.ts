@@ -1,118 +1,155 @@
 /** What an update does to the users of a deployment's sets, or of one FlagSet. */
-import { peek } from "../../core/values";
-import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, type Verdict } from "../../flags/compare";
 import type { Finding } from "../../base/finding";
 import { groupBy } from "../../base/group-by";
-import { identityOf } from "../../flags/model";
+import { isSameJson } from "../../base/json";
 import { quoteAll } from "../../base/wording";
-import type { CheckedFlagSet } from "../check";
-import { deliveredFlags, documentFor } from "../delivered";
+import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, type Verdict } from "../../flags/compare";
+import { withStaticContext } from "../../flags/context-values";
+import { identityOf } from "../../flags/model";
+import { deliveredFlags } from "../delivered";
 import type { SecretFlags } from "../veils";
-
-/** What flagd was given. The state holds it between updates, so a later release must still read these fields. */
-export interface Delivered {
-  flagdVersion: string;
-  /** A later one wins. */
-  sets: DeliveredSet[];
-}
-
-export interface DeliveredSet {
-  name: string;
-  /** Equal for as long as the set stays in one ConfigMap or FeatureFlag. Absent where that is not known. */
-  object?: string;
-  /** As the object holds it. */
-  document: string;
-  secretFlags: SecretFlags;
-  /** Whether `onBreakingChange` is `error`. That also guards the removal of the set. */
-  isGuarded: boolean;
-}
+import type { Next, NextSet, Served, ServedSet } from "./served";
 
 export interface SetChange {
   name: string;
   /** What `pulumi-flagd diff` would print. */
   summary: string;
+  /** The flags that it tells of. */
+  verdicts: Verdict[];
   /** Whether a flag's change is breaking or undecided. */
   needsAttention: boolean;
   /** Why the update must stop, if it must. */
   refusals: Finding[];
 }
 
-/** Undefined while the flags are not known. `namespace` is that of the set's deployment. */
-export function deliveredSet(set: CheckedFlagSet, namespace?: string): DeliveredSet | undefined {
-  const content = peek(set.content);
-  if (!content) return undefined;
-  return {
-    name: set.name,
-    object: [set.delivery, peek(set.namespace) ?? namespace, set.objectName].join("/"),
-    document: documentFor(content),
-    secretFlags: set.secretFlags,
-    isGuarded: peek(set.onBreakingChange) === "error",
-  };
+/** A flag as flagd evaluates it, with the static context in its rule. */
+interface ServedFlag extends ComparedFlag {
+  set: ServedSet;
+  /** Its definition as the object holds it. */
+  written: ComparedFlag["definition"];
+}
+
+/** What one caller's flag was, and what it becomes. */
+interface Pair {
+  was?: ServedFlag;
+  is?: ServedFlag;
+  /** Set where only the callers with no selector see this change. */
+  isWithoutSelector?: true;
 }
 
 /**
  * An entry for each set with a changed flag. What is compared is what flagd serves from all the sets together, so a
  * flag that only moves to another set does not change, and the flags of a set that is gone are removed.
  */
-export function changesBetween(before: Delivered, after: Delivered, program: CheckedFlagSet[]): SetChange[] {
-  const isSame = (set: DeliveredSet, index: number): boolean => set.document === after.sets[index]?.document;
-  const hasSameSets = before.sets.length === after.sets.length && before.sets.every(isSame);
-  if (hasSameSets && before.flagdVersion === after.flagdVersion) return [];
+export function changesBetween(before: Served, after: Next, onlyKey?: string): SetChange[] {
+  const content = ({ flagdVersion, context, sets }: Served): string[] => [
+    flagdVersion,
+    JSON.stringify([context?.values, context?.fromHeaders]),
+    ...sets.map(({ document }) => document),
+  ];
+  if (isSameJson(content(before), content(after))) return [];
 
-  const [was, is] = [servedFlags(before), servedFlags(after)];
-  const olds = groupBy([...was], ([identity, flag]) => (is.get(identity) ?? flag).set.name);
-  const news = groupBy([...is], ([, flag]) => flag.set.name);
-  return [...new Set([...news.keys(), ...olds.keys()])].flatMap((name) => {
-    const [oldFlags = [], newFlags = []] = [olds, news].map((side) => side.get(name)?.map(([, flag]) => flag));
-    const verdicts = judgeSets(
-      { flags: oldFlags, flagdVersion: before.flagdVersion },
-      { flags: newFlags, flagdVersion: after.flagdVersion },
-      { time: { from: new Date() } },
-    );
-    const [earlier, current] = [before, after].map(({ sets }) => sets.find((set) => set.name === name));
-    // A FeatureFlag spells some rules otherwise than a ConfigMap, which is no edit to report.
-    const shown = earlier?.object === current?.object ? verdicts : verdicts.filter(mayAffectUsers);
-    if (shown.length === 0) return [];
-
-    const secret = secretsOf([...new Set([...oldFlags, ...newFlags].map(({ set }) => set))]);
-    const set = program.find((each) => each.name === name);
+  const isCompared = ({ key }: ServedFlag): boolean => onlyKey === undefined || key === onlyKey;
+  const [was, is] = [flagsOf(before).filter(isCompared), flagsOf(after).filter(isCompared)];
+  const holders = groupBy([...was, ...is], ({ key }) => key);
+  const groups = groupBy(pairsOf(was, is), labelOf);
+  return [...groups.values()].flatMap((pairs) => {
+    const verdicts = judge(pairs, before, after);
+    if (verdicts.length === 0) return [];
+    const [{ is, was, isWithoutSelector }] = pairs as [Pair];
+    const { name } = (is ?? was)!.set;
+    const secret = secretsOf(pairs.flatMap(({ was, is }) => [was?.set ?? [], is?.set ?? []].flat()));
+    const summary = formatText(verdicts, { name, secret });
+    const unexcused = verdicts
+      .filter(({ breaking }) => breaking)
+      .flatMap(({ flag }) => guardOf(flag, holders.get(flag)!, after) ?? []);
     return {
       name,
-      summary: formatText(shown, { name, secret }),
-      needsAttention: shown.some(({ breaking, undecided }) => breaking || undecided),
-      refusals: (current ?? earlier)?.isGuarded ? refuseBreaking(shown, name, set, secret) : [],
+      summary: isWithoutSelector ? `For callers that send no selector, ${summary}` : summary,
+      verdicts,
+      needsAttention: verdicts.some(({ breaking, undecided }) => breaking || undecided),
+      refusals: [...groupBy(unexcused, ({ set }) => set.name).values()].map((each) => refusal(each, after, secret)),
     };
   });
 }
 
-function servedFlags({ sets }: Delivered): Map<string, ComparedFlag & { set: DeliveredSet }> {
-  return new Map(
-    sets.flatMap((set) => deliveredFlags(set.document).map((flag) => [identityOf(flag), { ...flag, set }] as const)),
-  );
-}
-
-function secretsOf(sets: DeliveredSet[]): SecretFlags {
-  const lists = sets.map(({ secretFlags }) => secretFlags);
+export function secretsOf(sets: Pick<ServedSet, "secretFlags">[]): SecretFlags {
+  const lists = [...new Set(sets.map(({ secretFlags }) => secretFlags))];
   return lists.includes("all") ? "all" : lists.flat();
 }
 
-/** `set` is absent where the program no longer has it. */
-function refuseBreaking(
-  verdicts: Verdict[],
-  name: string,
-  set: CheckedFlagSet | undefined,
-  secret: SecretFlags,
-): Finding[] {
-  const allowed = new Set(peek(set?.allowBreaking)?.map(peek));
-  const keys = [
-    ...new Set(verdicts.filter(({ breaking, flag }) => breaking && !allowed.has(flag)).map(({ flag }) => flag)),
-  ];
-  if (keys.length === 0) return [];
+/** In the order in which they win. */
+function flagsOf({ sets, context }: Served): ServedFlag[] {
+  return sets.flatMap((set) =>
+    deliveredFlags(set.document).map((flag) => {
+      const { definition: written } = flag;
+      const targeting = context && written.targeting && withStaticContext(written.targeting, context);
+      return { ...flag, set, written, definition: targeting ? { ...written, targeting } : written };
+    }),
+  );
+}
+
+/** A caller with a selector gets the last flag of a key in that flag set, and any other caller the last of all. */
+function pairsOf(was: ServedFlag[], is: ServedFlag[]): Pair[] {
+  const winners = (by: (flag: ServedFlag) => string): Pair[] => {
+    const [olds, news] = [was, is].map((flags) => new Map(flags.map((flag) => [by(flag), flag])));
+    return [...new Set([...news!.keys(), ...olds!.keys()])].map((id) => ({ was: olds!.get(id), is: news!.get(id) }));
+  };
+  const withoutSelector = winners(({ key }) => key)
+    .filter(({ was, is }) => was && is && was.flagSetId !== is.flagSetId)
+    .map(({ was, is }): Pair => ({
+      was: { ...was!, flagSetId: undefined },
+      is: { ...is!, flagSetId: undefined },
+      isWithoutSelector: true,
+    }));
+  return [...winners(identityOf), ...withoutSelector];
+}
+
+function labelOf({ was, is, isWithoutSelector }: Pair): string {
+  return JSON.stringify([(is ?? was)!.set.name, isWithoutSelector]);
+}
+
+/** An edit that affects nobody is still told, unless it only comes from another object or another static context. */
+function judge(pairs: Pair[], before: Served, after: Served): Verdict[] {
+  const edited = pairs.filter(
+    ({ was, is, isWithoutSelector }) =>
+      !isWithoutSelector && was?.set.object === is?.set.object && !isSameJson(was?.written, is?.written),
+  );
+  const keys = new Set(edited.map(({ is }) => is?.key));
+  return judgeSets(
+    { flags: pairs.flatMap(({ was }) => was ?? []), flagdVersion: before.flagdVersion },
+    { flags: pairs.flatMap(({ is }) => is ?? []), flagdVersion: after.flagdVersion },
+    { time: { from: new Date() } },
+  ).filter((verdict) => mayAffectUsers(verdict) || keys.has(verdict.flag));
+}
+
+interface Guarded {
+  flag: string;
+  set: ServedSet;
+}
+
+/** The set whose `onBreakingChange` stops this flag's breaking change: any that has its key, before or after. */
+function guardOf(flag: string, holders: ServedFlag[], after: Next): Guarded | undefined {
+  const sets = holders.map(({ set }) => programSet(after, set) ?? set);
+  if (sets.some((set) => programSet(after, set)?.allowBreaking.includes(flag))) return undefined;
+  const guarded = sets.filter(({ isGuarded }) => isGuarded);
+  const set = guarded.find((each) => programSet(after, each)) ?? guarded[0];
+  return set && { flag, set };
+}
+
+function programSet({ sets }: Next, { name }: ServedSet): NextSet | undefined {
+  return sets.find((set) => set.name === name);
+}
+
+function refusal(guarded: Guarded[], after: Next, secret: SecretFlags): Finding {
+  const keys = [...new Set(guarded.map(({ flag }) => flag))];
   const flags = secret === "all" ? "a secret flag" : quoteAll(keys);
+  const { name } = guarded[0]!.set;
+  const set = programSet(after, guarded[0]!.set);
   const message = set
     ? `The change of ${flags} is breaking, and onBreakingChange is "error". If it is meant, list ` +
       `${keys.length > 1 ? "the keys" : "the key"} in allowBreaking for this update.`
-    : `Removing the set "${name}" removes ${flags}, and its onBreakingChange is "error". If that is meant, put the ` +
+    : `Removing the set "${name}" breaks ${flags}, and its onBreakingChange is "error". If that is meant, put the ` +
       'set back with onBreakingChange: "warn", and remove it in the next update.';
-  return [{ severity: "error", code: "breaking-change", path: set?.path ?? "flagSets", message }];
+  return { severity: "error", code: "breaking-change", path: set?.path ?? "flagSets", message };
 }

@@ -8,7 +8,9 @@ const CLUSTERS = 3;
 const WEIGHTS: Record<string, number> = {
   delivery: 7,
   lifecycle: 5,
-  upgrade: 4,
+  upgrade: 9,
+  sequences: 4,
+  "kill-updates": 4,
   previews: 4,
   hazards: 4,
   kill: 5,

@@ -1,0 +1,76 @@
+/** What an update has really changed. `--target` and `--exclude` can leave out any child, and the update succeeds. */
+import { getOwn } from "../../base/json";
+import { shortHash } from "../../core/names";
+import { documentIn } from "../delivered";
+import { CHECKSUM } from "../live/kills";
+import type { LiveObject } from "../live/managed-fields";
+import {
+  isInPlace,
+  isSameLayout,
+  type Layout,
+  type Next,
+  type NextSet,
+  NO_FLAGS,
+  type Previous,
+  type Served,
+  servedBy,
+  type ServedSet,
+  setIn,
+} from "./served";
+import { hasMetadata, type Write } from "./writes";
+
+/** A set's object, as the update asked for it and as the state now has it. */
+export interface AppliedSet {
+  set: NextSet;
+  write?: Write;
+  /** Whether the program left the set as recorded, so that the state's object does not matter. */
+  isAsRecorded: boolean;
+  stored?: LiveObject;
+}
+
+/** `layout` is that of the Deployment in the state. A standalone set has none. */
+export function servedAfter(
+  previous: Previous,
+  next: Next,
+  applied: AppliedSet[],
+  layout: Layout | undefined,
+): { served: Served; isWhole: boolean } {
+  const isMounted = ({ set, stored }: AppliedSet): boolean =>
+    isInPlace(set) || !layout || layout.sources.some(({ object }) => object.endsWith(`/${stored?.metadata.name}`));
+  const done = applied.filter((each) => holdsFlags(each) && isMounted(each));
+  const sets = done.map(({ set, write }) => recordedSet(set, write, setIn(previous, set.object)));
+  const served = layout
+    ? servedBy(layout, [...sets, ...previous.sets, ...next.sets.map((set) => attemptedSet(set))], next.flagdVersion)
+    : { flagdVersion: next.flagdVersion, context: next.context, sets: sets.length > 0 ? sets : previous.sets };
+  const isLabelled = ({ set, write, isAsRecorded, stored }: AppliedSet): boolean =>
+    isAsRecorded || write?.isHeldBack === true || hasMetadata(stored!, set);
+  return { served, isWhole: done.length === applied.length && done.every(isLabelled) && isSameLayout(served, next) };
+}
+
+/** What the state keeps of a set that an update sets out to write. */
+export function attemptedSet(set: NextSet, write?: Write): ServedSet {
+  return { ...recordedSet(set, write), document: NO_FLAGS };
+}
+
+function recordedSet(set: NextSet, write: Write | undefined, earlier?: ServedSet): ServedSet {
+  const { name, object, document, secretFlags, isGuarded, forced, metadataHash } = set;
+  const isCarrying = write?.carried !== undefined || (write?.isHeldBack && earlier?.isCarrying);
+  return { name, object, document, secretFlags, isGuarded, forced, metadataHash, ...(isCarrying && { isCarrying }) };
+}
+
+/** On the operator's CRD a FeatureFlag may hold more than was applied, so its checksum is asked. */
+function holdsFlags({ set, write, isAsRecorded, stored }: AppliedSet): boolean {
+  if (write ? write.isHeldBack : isAsRecorded) return true;
+  if (!stored) return false;
+  const { annotations = {} } = stored.metadata;
+  if (write?.carried) {
+    const isAnnotated = Object.entries(write.carried.annotations).every(
+      ([key, text]) => getOwn(annotations, key) === text,
+    );
+    return isAnnotated && (stored.kind !== "ConfigMap" || documentIn(stored) === write.carried.document);
+  }
+  return (
+    documentIn(stored) === set.document ||
+    (stored.kind !== "ConfigMap" && annotations[CHECKSUM] === shortHash(set.document))
+  );
+}

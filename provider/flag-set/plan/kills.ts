@@ -1,0 +1,151 @@
+/**
+ * The one rule for kills: after an update, flagd serves each killed flag from the object that holds its kill, to the
+ * same callers as before. Only a `forceVariant` on that flag excuses an update from it.
+ */
+import type { Finding } from "../../base/finding";
+import { groupBy } from "../../base/group-by";
+import { getOwn } from "../../base/json";
+import { quote } from "../../base/wording";
+import type { ComparedFlag } from "../../flags/compare";
+import { deliveredFlags, describeObject, documentIn } from "../delivered";
+import { describeKill, type Kill, killsOf } from "../live/kills";
+import { secretsOf } from "./changes";
+import {
+  type Live,
+  type Next,
+  NO_FLAGS,
+  type ObjectId,
+  orderOf,
+  type Previous,
+  referenceOf,
+  type Served,
+  type ServedSet,
+  setIn,
+} from "./served";
+
+/** A kill, and what the update does with it. */
+export interface JudgedKill {
+  kill: Kill;
+  object: ObjectId;
+  /** Whether the object still holds it after the update. */
+  isKept: boolean;
+  /** How the update would undo it, if it would. */
+  loss?: string;
+  /** Whether its key, its variant and its reason may be shown. */
+  isShown: boolean;
+}
+
+/** How far later sources hide a flag. */
+const [SERVED, HIDDEN, GONE] = [0, 3, 4];
+
+type FlagsIn = (object: ObjectId, key: string) => ComparedFlag[];
+
+export function judgeKills(previous: Previous, before: Served, next: Next, live: Live): JudgedKill[] {
+  const liveDocument = (id: ObjectId): string | undefined => {
+    const object = live.objects.get(id);
+    return object && documentIn(object);
+  };
+  const old = flagsBy((id) => liveDocument(id) ?? setIn(before, id)?.document);
+  const updated = flagsBy((id) => setIn(next, id)?.document ?? liveDocument(id) ?? setIn(before, id)?.document);
+  const known = [...previous.sets, ...previous.attempted, ...next.sets];
+  const own = { was: orderOf(before), is: orderOf(next) };
+
+  return [...live.objects].flatMap(([id, object]) =>
+    killsOf(object).map((kill): JudgedKill => {
+      const sets = known.filter((set) => set.object === id);
+      const orders = [
+        ...(sets.length > 0 || own.was.includes(id) ? [own] : []),
+        ...(live.readers ?? []).filter((order) => order.includes(id)).map((order) => ({ was: order, is: order })),
+      ];
+      const losses = orders.flatMap(({ was, is }) => {
+        const standing = was.includes(id) ? standingOf(kill, id, was, old) : { level: SERVED };
+        // The Patches and the Deployment change one after another, and a failure or `--target` can stop between them.
+        const outcomes = [
+          standingOf(kill, id, is, updated),
+          ...(was.includes(id) ? [standingOf(kill, id, was, updated), standingOf(kill, id, is, old)] : []),
+        ];
+        return standing.level >= HIDDEN ? [] : outcomes.filter(({ level }) => level > standing.level);
+      });
+
+      const set = setIn(next, id);
+      const winner = next.sets.findLast(({ object }) => updated(object, kill.flag).length > 0);
+      const isForced = forcedIn(winner, kill) === kill.variant || isNewlyForced(winner, kill, previous);
+      const canHold = set !== undefined && standingOf(kill, id, [id], updated).level === SERVED;
+      // Another component's flags may be a secret, but for a key that this one has in plain text.
+      const tellers = sets.length > 0 ? sets : winner ? [winner] : [];
+      return {
+        kill,
+        object: id,
+        isKept: canHold && !isNewlyForced(set, kill, previous),
+        loss: isForced || !next.sets.every(({ isKnown }) => isKnown) ? undefined : losses[0]?.loss,
+        isShown: tellers.length > 0 && secretsOf(tellers) !== "all",
+      };
+    }),
+  );
+}
+
+/** Parses each document once. */
+function flagsBy(documentOf: (object: ObjectId) => string | undefined): FlagsIn {
+  const parsed = new Map<ObjectId, Map<string, ComparedFlag[]>>();
+  return (object, key) => {
+    const flags = parsed.get(object) ?? groupBy(deliveredFlags(documentOf(object) ?? NO_FLAGS), (flag) => flag.key);
+    parsed.set(object, flags);
+    return flags.get(key) ?? [];
+  };
+}
+
+/** A later source hides a flag from callers with no selector, and in its own flag set from all the others too. */
+function standingOf(kill: Kill, id: ObjectId, order: ObjectId[], flagsIn: FlagsIn): { level: number; loss?: string } {
+  const object = describeObject(referenceOf(id));
+  const flags = flagsIn(id, kill.flag);
+  if (!order.includes(id)) return { level: GONE, loss: `flagd would stop reading ${object}, which holds the kill` };
+  if (flags.length === 0) return { level: GONE, loss: `the flag would leave ${object}, which holds the kill` };
+  if (flags.some(({ definition }) => getOwn(definition.variants, kill.variant) === undefined)) {
+    return { level: GONE, loss: "the flag would lose that variant" };
+  }
+  const later = order.slice(order.indexOf(id) + 1).filter((other) => flagsIn(other, kill.flag).length > 0);
+  if (later.length === 0) return { level: SERVED };
+  const taken = new Set(later.flatMap((other) => flagsIn(other, kill.flag).map(({ flagSetId }) => flagSetId)));
+  const hidden = flags.filter(({ flagSetId }) => taken.has(flagSetId)).length;
+  return {
+    level: hidden === flags.length ? HIDDEN : hidden > 0 ? HIDDEN - 1 : SERVED + 1,
+    loss: `the same key in the later ${describeObject(referenceOf(later.at(-1)!))} would win over it`,
+  };
+}
+
+function forcedIn(set: ServedSet | undefined, { flag }: Kill): string | undefined {
+  return set?.forced?.find(([key]) => key === flag)?.[1];
+}
+
+/** A `forceVariant` that was there before the kill does not end it, so in doubt one to another variant is not new. */
+function isNewlyForced(set: ServedSet | undefined, kill: Kill, previous: Previous): boolean {
+  const variant = forcedIn(set, kill);
+  const isAmong = (sets: ServedSet[]): boolean => sets.some((each) => forcedIn(each, kill) === variant);
+  if (variant === undefined || isAmong(previous.sets)) return false;
+  const isHistoryKnown = previous.isRecorded && previous.sets.every(({ forced }) => forced);
+  return variant === kill.variant || (isHistoryKnown && !isAmong(previous.attempted));
+}
+
+/** In a secret document, keys and variants are secret too, and a reason may name them. */
+export function tellKill({ kill, isShown }: JudgedKill): string {
+  return isShown
+    ? describeKill(kill)
+    : `A secret flag was killed by ${kill.by} at ${kill.at}; pulumi-flagd status names it.`;
+}
+
+/** Safe to paste: a key that a shell could act on is left for the reader to fill in. */
+export function releaseCommand({ kill, object, isShown }: JudgedKill, { deployment = "DEPLOYMENT" }: Next): string {
+  const flag = isShown && /^\w[\w.-]*$/.test(kill.flag) ? kill.flag : "FLAG";
+  return `pulumi-flagd release ${deployment} ${flag} --namespace ${referenceOf(object).namespace}`;
+}
+
+/** `cause` is one or more sentences. */
+export function refuseForKill(judged: JudgedKill, next: Next, cause: string): Finding {
+  const { kill, isShown, object } = judged;
+  const [key, variant] = isShown ? [quote(kill.flag), quote(kill.variant)] : ["FLAG", "VARIANT"];
+  const message =
+    `${tellKill(judged)} ${cause} Either end the kill first: ${releaseCommand(judged, next)}. ` +
+    `Or give it to the program, on the set that serves the flag: overrides: { ${key}: { forceVariant: ${variant} } }.`;
+  const path = setIn(next, object)?.path ?? (next.deployment === undefined ? "" : "flagSets");
+  return { severity: "error", code: "flag-killed", path, message };
+}

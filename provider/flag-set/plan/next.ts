@@ -1,0 +1,73 @@
+/** Describes a program's checked sets for a plan. */
+import { canonicalJson } from "../../base/json";
+import { labelsAndAnnotations, type Owner, PATCH_FORCE, type TextMap } from "../../core/metadata";
+import { shortHash } from "../../core/names";
+import { peek, reveal, type Value, Veiled } from "../../core/values";
+import type { StaticContext } from "../../flags/context-values";
+import { parseFlagdVersion } from "../../flags/flagd-version";
+import type { CheckedFlagSet } from "../check";
+import { documentFor } from "../delivered";
+import { type Next, type NextSet, NO_FLAGS, type ObjectId, type Served } from "./served";
+
+/** A component's arguments, as far as they decide what is served. Any veiled part may be unknown in a preview. */
+export interface Asked {
+  owner: Owner;
+  sets: CheckedFlagSet[];
+  flagdVersion: Value<string>;
+  contextValues?: Value<TextMap>;
+  headerToContextMappings?: Value<TextMap>;
+  sources?: Value<ObjectId[]>;
+  deployment?: string;
+}
+
+/** What is not known yet stands as it was recorded. A namespace that is left to the provider stays empty. */
+export function nextOf(asked: Asked, recorded?: Served, providerForces: boolean = false): Next {
+  // A summary may quote a static value as a part of any rule.
+  const isContextSecret = reveal(asked.contextValues).secret;
+  return {
+    deployment: asked.deployment,
+    flagdVersion: versionToShow(asked.flagdVersion) ?? recorded?.flagdVersion ?? "",
+    context: staticContextOf(asked) ?? recorded?.context,
+    sources: peek(asked.sources) ?? recorded?.sources,
+    sets: asked.sets.map((set) => {
+      const earlier = recorded?.sets.find(({ name }) => name === set.name);
+      const { labels, annotations } = reveal(labelsAndAnnotations(asked.owner, set)).content;
+      const isForced = Object.entries(PATCH_FORCE).every(([key, value]) => annotations?.[key] === value);
+      const overwrites = Boolean(peek(set.overwriteManualEdits) || set.adopt);
+      const content = peek(set.content);
+      return {
+        name: set.name,
+        object: [set.delivery, peek(set.namespace ?? asked.owner.namespace), set.objectName].join("/"),
+        document: content ? documentFor(content) : (earlier?.document ?? NO_FLAGS),
+        secretFlags: isContextSecret ? "all" : content ? set.secretFlags : (earlier?.secretFlags ?? []),
+        isGuarded: peek(set.onBreakingChange) === "error",
+        forced: content?.forced ?? earlier?.forced,
+        metadataHash: shortHash(canonicalJson([labels ?? {}, annotations ?? {}, overwrites])),
+        path: set.path,
+        isKnown: content !== undefined,
+        allowBreaking: reveal(set.allowBreaking).content ?? [],
+        overwrites: overwrites || isForced || providerForces,
+        metadata: { labels, annotations },
+      } satisfies NextSet;
+    }),
+  };
+}
+
+/** Sorted, as the pod's variables are. Undefined while a part is unknown. */
+export function staticContextOf({
+  contextValues = {},
+  headerToContextMappings = {},
+}: Pick<Asked, "contextValues" | "headerToContextMappings">): StaticContext | undefined {
+  const { content, known } = reveal({ contextValues, headerToContextMappings });
+  if (!known) return undefined;
+  return {
+    values: Object.entries(content.contextValues).sort(([a], [b]) => (a < b ? -1 : 1)),
+    fromHeaders: Object.values(content.headerToContextMappings).sort(),
+  };
+}
+
+/** The summary quotes a tag that is no version. */
+function versionToShow(version: Value<string>): string | undefined {
+  const text = peek(version);
+  return text !== undefined && version instanceof Veiled && !parseFlagdVersion(text) ? "[secret]" : text;
+}

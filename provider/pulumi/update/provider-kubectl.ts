@@ -1,0 +1,86 @@
+/** kubectl, aimed at the cluster of a component's Kubernetes provider. */
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { ClusterError, Kubectl } from "../../cluster/kubectl";
+import { getObject } from "../../cluster/objects";
+import { peek, reveal } from "../../core/values";
+import { describeObject, type ObjectReference } from "../../flag-set/delivered";
+import type { LiveObject } from "../../flag-set/live/managed-fields";
+import { readOutputs, settleOutput } from "../sdk-workarounds";
+
+const SETTINGS = [
+  "kubeconfig",
+  "context",
+  "cluster",
+  "namespace",
+  "renderYamlToDirectory",
+  "enablePatchForce",
+] as const;
+
+/** `areKnown` is false in a preview that has yet to compute one of them. */
+export type ProviderSettings = Partial<Record<(typeof SETTINGS)[number], string>> & { areKnown: boolean };
+
+export const AIM_KUBECTL =
+  "Set kubeconfig and context on the Kubernetes provider, or as kubernetes:kubeconfig and kubernetes:context.";
+
+const settingsByProvider = new WeakMap<pulumi.Resource, Promise<unknown[]>>();
+
+/** A provider that comes through the plugin is only a reference, so its settings are read from the engine. */
+export async function providerSettings(component: pulumi.Resource): Promise<ProviderSettings> {
+  const provider = component.getProvider("kubernetes:apps/v1:Deployment");
+  if (provider && !settingsByProvider.has(provider)) settingsByProvider.set(provider, readOutputs(provider, SETTINGS));
+  const config = new pulumi.Config("kubernetes");
+  const values = await (provider
+    ? settingsByProvider.get(provider)!
+    : Promise.all(SETTINGS.map((key) => settleOutput(pulumi.output(config.getSecret(key))))));
+  const given = SETTINGS.flatMap((key, index) => {
+    const value = peek(values[index]) as string | boolean | undefined;
+    return value ? [[key, String(value)] as const] : [];
+  });
+  return { ...Object.fromEntries(given), areKnown: reveal(values).known };
+}
+
+export async function withKubectl<T>(
+  { kubeconfig, context, cluster }: ProviderSettings,
+  work: (kubectl: Kubectl) => Promise<T>,
+): Promise<T> {
+  // The setting is a path, or the file's text. That holds credentials, so it goes into a folder of this user's alone.
+  const folder =
+    kubeconfig !== undefined && /[\n{]/.test(kubeconfig) ? await mkdtemp(join(tmpdir(), "pulumi-flagd-")) : undefined;
+  try {
+    const path = folder ? join(folder, "kubeconfig") : kubeconfig?.replace(/^~(?=\/)/, homedir());
+    if (folder) await writeFile(path!, kubeconfig!, { mode: 0o600 });
+    const options = Object.entries({ context, cluster }).flatMap(([name, value]) =>
+      value ? `--${name}=${value}` : [],
+    );
+    return await work(new Kubectl(options, path === undefined ? process.env : { ...process.env, KUBECONFIG: path }));
+  } finally {
+    if (folder) await rm(folder, { recursive: true });
+  }
+}
+
+/**
+ * Calls `work` with an object that the provider made. The object's `uid` proves that kubectl has the same cluster, which
+ * is not given: the Automation API can give the provider a `KUBECONFIG` that the program does not see.
+ */
+export function withLiveObject<T>(
+  settings: ProviderSettings,
+  { uid, ...reference }: ObjectReference & { uid: string },
+  work: (kubectl: Kubectl, object: LiveObject) => Promise<T>,
+): Promise<T> {
+  return withKubectl(settings, async (kubectl) => {
+    const object = await getObject(kubectl, reference);
+    if (object?.metadata.uid === uid) return work(kubectl, object);
+    throw new ClusterError(
+      `kubectl does not find the ${describeObject(reference)} that Pulumi made, so it may be aimed at another cluster. ${AIM_KUBECTL}`,
+    );
+  });
+}
+
+/** The fault, if the error is one of the cluster's or of kubectl's. Any other is thrown again. */
+export function clusterFault(error: unknown): ClusterError {
+  if (error instanceof ClusterError) return error;
+  throw error;
+}
