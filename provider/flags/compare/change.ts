@@ -24,6 +24,8 @@ export interface FlagChange {
   /** The flag set or manifest, where several flags have this key. */
   in?: string;
   change: "added" | "removed" | "changed";
+  /** Where the flag is switched on or off, or is added switched off. */
+  state?: "ENABLED" | "DISABLED";
   breaking: boolean;
   breakingReasons: BreakingReason[];
   /** Users may move in ways that `moves` does not list. */
@@ -44,16 +46,22 @@ export interface FlagChange {
 export interface Schedule {
   /** The moves at the first moment that was compared. */
   now: Move[];
-  /** Those of `moves` that begin after it. */
+  /** Those of `moves` that `now` does not tell in full: all but those that never change, or end at the first step. */
   later: Move[];
-  steps: { at: string; variant: string; percent: number }[];
+  /** The share that has the variant, of the users who get as far as the steps. Where that varies, the most and least. */
+  steps: { at: string; variant: string; percent: number; leastPercent?: number }[];
 }
 
 export type BreakingReason =
   | { kind: "removed"; renamedTo?: string; reshuffles?: boolean }
   | { kind: "left-flag-set"; flagSetId: string }
   | { kind: "type"; from: string; to: string; isDisabled?: true }
+  /** The moves with `toError` say who. */
+  | { kind: "error" }
   | Reshuffle;
+
+/** The `from` of a change of type that only callers who read an integer notice. */
+export const INTEGER = "an integer";
 
 /** Of the users for whom `when` holds, `percent` change variant, where the change of shares needs only `needed`. */
 export interface Reshuffle {
@@ -61,8 +69,10 @@ export interface Reshuffle {
   when: string;
   percent: number;
   needed: number;
-  /** Whether flagd hashes in another way, the split hashes another input, or its sides have moved along the line. */
-  cause: "flagd" | "input" | "sides";
+  /** Whether flagd hashes in another way, the split hashes another input, its sides move, or its variants swap values. */
+  cause: "flagd" | "input" | "sides" | "values";
+  /** The attributes that the split hashed and now hashes, where those differ. */
+  inputs?: Record<"from" | "to", string[]>;
 }
 
 /** The `when` that holds for every context. */
@@ -102,6 +112,8 @@ export interface ContextCount {
 /** The kind of a flag's change. It takes a fraction of the work of the words and examples, which few flags need. */
 export interface Verdict extends Pick<FlagChange, "flag" | "change" | "breaking" | "undecided"> {
   movesUsers: boolean;
+  /** It is undecided, and has or had a split. */
+  hasUndecidedSplit?: boolean;
   /** With `examples: false`, a move may lack its example. */
   explain(options?: { examples: boolean }): FlagChange;
 }
@@ -109,4 +121,9 @@ export interface Verdict extends Pick<FlagChange, "flag" | "change" | "breaking"
 /** False only where it is shown that every caller gets what they got before. */
 export function mayAffectUsers({ change, breaking, undecided, movesUsers }: Verdict): boolean {
   return change !== "changed" || breaking || undecided || movesUsers;
+}
+
+/** True for a breaking change, and for an undecided flag with a split, whose users may be reshuffled unseen. */
+export function mayBreak({ breaking, hasUndecidedSplit = false }: Verdict): boolean {
+  return breaking || hasUndecidedSplit;
 }

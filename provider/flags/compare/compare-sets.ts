@@ -1,14 +1,24 @@
 import { hasSplit, nameIn, readsClock, someCall } from "../calls";
-import { groupBy } from "../../base/group-by";
-import { canonicalJson, isSameJson, kindOf, type JsonObject } from "../../base/json";
+import { isSameJson, kindOf, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
-import { stepsIn } from "../rollout";
 import { FLAG_FIELDS } from "../vocabulary";
-import type { BreakingReason, ComparedSet, ContextCount, FlagChange, Move, Schedule, Time, Verdict } from "./change";
+import {
+  INTEGER,
+  type BreakingReason,
+  type ComparedSet,
+  type ContextCount,
+  type FlagChange,
+  type Time,
+  type Verdict,
+} from "./change";
 import { evaluatorOf } from "./evaluator";
-import { findMistypedExample, findMoves, judgeMoves } from "./moves";
-import { isMove } from "./outcome";
+import { judgeMoves, type Judgement } from "./moves";
+import { isMove, isServed } from "./outcome";
 import { pairFlags, type Paired } from "./pair-flags";
+import { findMistypedExample } from "./regions";
+import { findRenames } from "./renames";
+import { scheduleOf } from "./schedule";
+import { SharedWork } from "./shared-work";
 import { formatMoment } from "./show";
 import { ruleOf, type FlagPair } from "./transitions";
 
@@ -31,6 +41,7 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
   const isSameHashing = (oldFlagd.hashing ?? oldFlagd.version) === (newFlagd.hashing ?? newFlagd.version);
   const paired = pairFlags(before.flags, after.flags);
   const renames = findRenames(paired);
+  const shared = new SharedWork();
 
   const verdicts: Verdict[] = [];
   for (const flags of paired) {
@@ -41,35 +52,37 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
       { flag: flags.before?.definition, flagd: oldFlagd },
       { flag: flags.after?.definition, flagd: newFlagd },
     ];
-    const pair = { key: flags.key, sides, now, isOneMoment };
+    const pair = { key: flags.key, sides, now, isOneMoment, shared };
     const broken = brokenPromises(flags, renames.get(flags));
-    const { movesUsers, reshuffles, undecided } = judgeMoves(pair);
+    const judgement = judgeMoves(pair, shared.pools.verdicts);
+    const { movesUsers, undecided } = judgement;
     if (isSameText && !movesUsers && !undecided) continue;
     const change = flags.before && flags.after ? "changed" : flags.before ? "removed" : "added";
     const explain = ({ examples } = { examples: true }): FlagChange => ({
       flag: flags.key,
       in: flags.scope,
       change,
-      ...explainFlag(pair, fields, broken, examples),
+      state: newState(flags),
+      ...explainFlag(pair, judgement, fields, broken, examples),
       contexts: contexts && countContexts(pair, contexts),
     });
-    const breaking = reshuffles || broken.length > 0;
-    verdicts.push({ flag: flags.key, change, breaking, undecided, movesUsers, explain });
+    const breaking = judgement.breaking || broken.length > 0;
+    const hasUndecidedSplit = undecided && sides.some(({ flag }) => hasSplit(ruleOf(flag)));
+    verdicts.push({ flag: flags.key, change, breaking, undecided, hasUndecidedSplit, movesUsers, explain });
   }
   return verdicts;
 }
 
 function explainFlag(
   pair: FlagPair,
+  judgement: Judgement,
   fields: string[],
   broken: BreakingReason[],
   examples: boolean,
 ): Omit<FlagChange, "flag" | "change"> {
-  const [earlier, steps] = pair.sides.map(({ flag }) => stepsIn(ruleOf(flag)).filter(({ at }) => at > pair.now));
-  const isScheduled = pair.sides[1].flag !== undefined && earlier!.length + steps!.length > 0;
-  // Only its example tells when a move begins.
-  const { moves, reshuffles, undecided } = findMoves(pair, examples || isScheduled);
-  const breakingReasons = [...broken, ...reshuffles];
+  const found = judgement.explain(examples);
+  const { moves, undecided } = found;
+  const breakingReasons = [...broken, ...found.breakingReasons];
   const isRewritten = fields.includes("targeting") && moves.length === 0 && undecided === undefined;
   return {
     breaking: breakingReasons.length > 0,
@@ -79,17 +92,14 @@ function explainFlag(
     at: pair.isOneMoment ? momentOf(pair) : undefined,
     fields,
     moves,
-    schedule: isScheduled ? scheduleOf(pair, moves, steps!) : undefined,
+    schedule: scheduleOf(pair, found, examples),
     mistypedExample: isRewritten ? findMistypedExample(pair) : undefined,
   };
 }
 
-function scheduleOf(pair: FlagPair, moves: Move[], steps: ReturnType<typeof stepsIn>): Schedule {
-  return {
-    now: pair.isOneMoment ? moves : findMoves({ ...pair, isOneMoment: true }, true).moves,
-    later: pair.isOneMoment ? [] : moves.filter(({ at, example }) => !example || (at && at !== formatMoment(pair.now))),
-    steps: steps.map(({ at, variant, percent }) => ({ at: formatMoment(at) ?? `${at}`, variant, percent })),
-  };
+function newState({ before, after }: Paired): FlagChange["state"] {
+  if (!after || isServed(after.definition) === (!before || isServed(before.definition))) return undefined;
+  return isServed(after.definition) ? "ENABLED" : "DISABLED";
 }
 
 function changedFields({ before, after }: Paired): string[] {
@@ -112,9 +122,11 @@ function brokenPromises({ before, after }: Paired, renamedTo?: string): Breaking
   if (flagSetId !== undefined && flagSetId !== after.flagSetId) reasons.push({ kind: "left-flag-set", flagSetId });
   if (isSameJson(before.definition.variants, after.definition.variants)) return reasons;
   const [from, to] = [typesOf(before.definition), typesOf(after.definition)];
+  const isDisabled = after.definition.state === "DISABLED" || undefined;
   if (from.length > 0 && to.some((type) => !from.includes(type))) {
-    const isDisabled = after.definition.state === "DISABLED" || undefined;
     reasons.push({ kind: "type", from: from.join(" or "), to: to.join(" or "), isDisabled });
+  } else if (from.length > 0 && !hasFraction(before.definition) && hasFraction(after.definition)) {
+    reasons.push({ kind: "type", from: INTEGER, to: "a float", isDisabled });
   }
   return reasons;
 }
@@ -124,24 +136,16 @@ function typesOf({ variants }: FlagDefinition): string[] {
   return [...new Set(values.map(kindOf))];
 }
 
+function hasFraction({ variants }: FlagDefinition): boolean {
+  return Object.values(variants).some((value) => typeof value === "number" && !Number.isInteger(value));
+}
+
 function hashesFlagKey(flag: FlagDefinition): boolean {
   return someCall(ruleOf(flag), (operator, operands) => {
     if (operator !== "fractional" || !Array.isArray(operands)) return false;
     const [first = null] = operands;
     return Array.isArray(first) || someCall(first, (name, read) => name === "var" && nameIn(read) === "$flagd.flagKey");
   });
-}
-
-/** Each removed flag whose definition one added flag has, and no other flag that is added or removed. */
-function findRenames(paired: Paired[]): Map<Paired, string> {
-  const unpaired = paired.filter(({ before, after }) => !before || !after);
-  const groups = groupBy(unpaired, ({ before, after }) => canonicalJson((before ?? after)?.definition ?? null));
-  const renames = new Map<Paired, string>();
-  for (const group of groups.values()) {
-    const [removed, added] = [group.find(({ before }) => before), group.find(({ after }) => after)];
-    if (group.length === 2 && removed && added) renames.set(removed, added.key);
-  }
-  return renames;
 }
 
 /** Undefined where the time makes no difference. */

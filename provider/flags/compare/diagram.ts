@@ -2,7 +2,7 @@
  * Ordered decision diagrams: functions from a context to a value. A branch cuts one variable's range into intervals.
  * Equal functions are the same object, so two rules that only differ in how they are written give one diagram.
  */
-import { Budget } from "./budget";
+import type { Budget } from "./budget";
 
 export interface Variable {
   /** Variables with a lower order stand nearer the root. */
@@ -28,10 +28,11 @@ export interface Branch<T> {
 export type Diagram<T> = Leaf<T> | Branch<T>;
 
 export class Diagrams {
-  readonly budget = new Budget();
   private readonly nodes = new Map<unknown, Diagram<unknown>>();
   readonly all: Diagram<boolean> = this.leaf("all", true);
   readonly none: Diagram<boolean> = this.leaf("none", false);
+
+  constructor(public budget: Budget) {}
 
   /** Leaves with one key are one leaf. A key that is text starts with a letter, unlike those of branches. */
   leaf<T>(key: unknown, value: T): Leaf<T> {

@@ -34,8 +34,10 @@ export function evaluatorOf(version: string): Evaluator {
     outcomeFor(key, flag, context, time) {
       if (!flag) return { variant: null };
       try {
-        const { variant = null, value } = (evaluate ??= load().createEvaluator(version))(key, flag, context, time);
-        return { variant, value };
+        evaluate ??= load().createEvaluator(version);
+        const { variant = null, value, errorCode } = evaluate(key, flag, context, time);
+        // Older releases report a disabled flag as an error, which is no fault of its rules.
+        return errorCode && errorCode !== "FLAG_DISABLED" ? { variant, isError: true } : { variant, value };
       } catch (error) {
         if (error instanceof load().UnpredictableSplit) return undefined;
         throw error;

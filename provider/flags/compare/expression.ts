@@ -3,20 +3,29 @@ import { CLOCK, hasSplit, nameIn, operatorOf, someCall } from "../calls";
 import type { Run } from "../evaluate/iteration";
 import { EAGER_OPERATORS } from "../evaluate/operators";
 import { RuleError } from "../evaluate/values";
-import { isObject, type Json, type JsonObject } from "../../base/json";
+import { canonicalJson, isObject, type Json, type JsonObject } from "../../base/json";
 import {
+  ignoresOperand,
   missingTest,
   recogniseTest,
   truthinessTest,
+  typeMadeBy,
   variantTest,
   type AttributeTest,
   type Read,
 } from "./attribute-test";
+import { choiceOf, junctionOf } from "./branches";
+import type { Budget } from "./budget";
+import { recogniseSearch, type MemberGroup, type Search } from "./search";
+import { WORTH_SHARING, type SharedWork } from "./shared-work";
 
 export type Expression =
   | { kind: "constant"; value: Json }
   | { kind: "failure" }
   | { kind: "test"; test: AttributeTest }
+  | { kind: "search"; search: Search }
+  /** Whether an attribute holds at `least` so many of a group's members. */
+  | { kind: "members"; group: MemberGroup; least: number }
   /** A condition that is not looked into. It is known only to give the same result wherever its text is the same. */
   | { kind: "opaque"; rule: Json }
   /** A value that is not looked into. */
@@ -41,6 +50,8 @@ export interface Scope {
   variants: readonly JsonObject[];
   /** The tests that were read, by their text. Most of them stand in both rules. */
   tests: Map<string, Expression>;
+  shared: SharedWork;
+  budget: Budget;
 }
 
 const YES_OR_NO = new Set([
@@ -51,7 +62,24 @@ const MAKES_LISTS = new Set(["merge", "map", "filter"]);
 
 export function readRule(rule: Json, scope: Scope, use: Use = "variant"): Expression {
   if (isLiteral(rule)) return { kind: "constant", value: rule };
-  if (!readsContext(rule, scope)) return evaluate(rule, scope);
+  if (!readsContext(rule, scope)) return constantOf(() => scope.run(rule, { $flagd: scope.$flagd }));
+  // A long rule often comes from an evaluator, which many flags hold.
+  const id = isLong(rule) ? scope.shared.idOf(rule) : undefined;
+  if (id === undefined) return readVarying(rule, scope, use);
+  const names = use === "variant" ? JSON.stringify(scope.variants.map(Object.keys)) : "";
+  return scope.shared.once(`${use} ${id} ${names}`, scope.budget, () => readVarying(rule, scope, use));
+}
+
+function isLong(rule: Json): boolean {
+  const operands = (rule as JsonObject)[operatorOf(rule) ?? ""];
+  return Array.isArray(operands) && (isLongList(operands) || operands.some(isLongList));
+}
+
+function isLongList(list: Json): boolean {
+  return Array.isArray(list) && list.length >= WORTH_SHARING;
+}
+
+function readVarying(rule: Json, scope: Scope, use: Use): Expression {
   const operator = operatorOf(rule);
   const expression = operator && readCall(rule, operator, (rule as JsonObject)[operator] as Json, scope, use);
   if (expression) return expression;
@@ -68,10 +96,14 @@ function readCall(rule: Json, operator: string, operands: Json, scope: Scope, us
   if (!Array.isArray(operands)) return undefined;
   if (operator === "if" || operator === "?:") {
     const useOf = (index: number): Use => (index % 2 === 0 && index < operands.length - 1 ? "condition" : use);
-    return { kind: "if", rule, operands: operands.map((each, index) => readRule(each, scope, useOf(index))) };
+    return choiceOf(operands.map((each, index) => readRule(each, scope, useOf(index))));
   }
   if (operator === "and" || operator === "or") {
-    return { kind: operator, rule, operands: operands.map((each) => readRule(each, scope, use)) };
+    return junctionOf(
+      operator,
+      operands.map((each) => readRule(each, scope, use)),
+      use === "condition",
+    );
   }
   if (operator === "fractional") return readSplit(rule, operands, scope);
   if (operator === "missing_some" || !Object.hasOwn(EAGER_OPERATORS, operator)) return undefined;
@@ -99,7 +131,7 @@ function readNegation(rule: Json, operator: "!" | "!!", operands: Json, scope: S
   // flagd takes a bare operand that gives a list for the list of operands, and so tests its first item.
   if (isBare && MAKES_LISTS.has(operatorOf(operands) ?? "")) return undefined;
   const read = (isBare ? [operands] : operands).map((each) => readRule(each, scope, "condition"));
-  return { kind: "call", rule, operator, operands: read, isBare };
+  return callOf(rule, operator, read, isBare);
 }
 
 function readSplit(rule: Json, operands: Json[], scope: Scope): Expression | undefined {
@@ -120,39 +152,79 @@ function readComputation(
   scope: Scope,
   use: Use,
 ): Expression | undefined {
-  const isBetween = operands.length === 3 && /^[<>]/.test(operator) && readOf(operands[1] as Json, scope);
-  if (isBetween && !readsContext([operands[0] as Json, operands[2] as Json], scope)) {
-    const halves = [operands.slice(0, 2), operands.slice(1)].map((pair) => readRule({ [operator]: pair }, scope));
-    if (halves.every(({ kind }) => kind === "test")) return { kind: "and", rule, operands: halves };
-  }
+  const range = operands.length === 3 && /^[<>]/.test(operator) ? readRange(operator, operands, scope) : undefined;
+  if (range) return range;
   const text = operands.some(isVar) ? JSON.stringify(rule) : undefined;
   const known = text === undefined ? undefined : scope.tests.get(text);
   if (known) return known;
 
   const inner = operator === "cat" && use === "hash" ? "hash" : "operand";
   const read = operands.map((each) => readRule(each, scope, inner));
-  if (!read.some(({ kind }) => kind === "unknown")) {
-    return { kind: "call", rule, operator, operands: read, isBare: false };
-  }
+  if (!read.some(({ kind }) => kind === "unknown")) return callOf(rule, operator, read, false);
 
   const position = read.findIndex(({ kind }) => kind !== "constant");
-  const attribute = readOf(operands[position] as Json, scope);
+  const operand = operands[position] as Json;
+  const attribute = readOf(operand, scope) ?? quantityOf(operand);
   if (!attribute || read.findLastIndex(({ kind }) => kind !== "constant") !== position) return undefined;
   const constants = read.map((each) => (each.kind === "constant" ? each.value : null));
-  const test = recogniseTest(rule, operator, constants, position, attribute);
-  if (!test) return undefined;
-  const expression: Expression = { kind: "test", test };
-  scope.tests.set(text as string, expression);
+  const expression = readComparison(rule, operator, constants, position, attribute);
+  if (expression && text !== undefined) scope.tests.set(text, expression);
   return expression;
+}
+
+/** `a < b < c` as its two halves. flagd computes `c` even where the first half decides, so `c` must not fail. */
+function readRange(operator: string, operands: Json[], scope: Scope): Expression | undefined {
+  const last = operands[2] as Json;
+  if (!readOf(last, scope) && readRule(last, scope, "operand").kind !== "constant") return undefined;
+  const halves = [operands.slice(0, 2), operands.slice(1)].map((pair) => readRule({ [operator]: pair }, scope));
+  return halves.every(({ kind }) => kind === "test" || kind === "constant")
+    ? junctionOf("and", halves, false)
+    : undefined;
+}
+
+/** `operands` are constants, except the one at `position`, which is `read`. */
+function readComparison(
+  rule: Json,
+  operator: EagerOperator,
+  operands: Json[],
+  position: number,
+  read: Read,
+): Expression | undefined {
+  const resultFor = (value: Json): Expression =>
+    constantOf(() => EAGER_OPERATORS[operator](operands.with(position, value), null));
+  if (!read.quantity && ignoresOperand(operator, operands, position)) return resultFor(null);
+  const test = recogniseTest(rule, operator, operands, position, read);
+  if (test) return { kind: "test", test };
+
+  const { attribute, fallback, quantity } = read;
+  const found =
+    !quantity && operands.length === 2 && recogniseSearch(operator, operands[1 - position] as Json, position);
+  if (!found) return undefined;
+  const search: Expression = { kind: "search", search: { ...found, attribute, rule } };
+  if (fallback === null) return search;
+  return { kind: "if", rule, operands: [{ kind: "test", test: missingTest(attribute) }, resultFor(fallback), search] };
+}
+
+function callOf(rule: Json, operator: EagerOperator, operands: Expression[], isBare: boolean): Expression {
+  const values = operands.flatMap((each) => (each.kind === "constant" ? [each.value] : []));
+  if (values.length < operands.length) return { kind: "call", rule, operator, operands, isBare };
+  return constantOf(() => EAGER_OPERATORS[operator](isBare ? (values[0] as Json) : values, null));
+}
+
+function quantityOf(rule: Json): Read | undefined {
+  const operator = operatorOf(rule) ?? "";
+  const isQuantity = typeMadeBy(rule) && Array.isArray((rule as JsonObject)[operator]) && !hasSplit(rule);
+  // No attribute's name starts with a dot.
+  return isQuantity ? { attribute: `.${canonicalJson(rule)}`, fallback: null, quantity: rule } : undefined;
 }
 
 function isVar(rule: Json): boolean {
   return isObject(rule) && Object.hasOwn(rule, "var");
 }
 
-function evaluate(rule: Json, { run, $flagd }: Scope): Expression {
+function constantOf(compute: () => Json): Expression {
   try {
-    return { kind: "constant", value: run(rule, { $flagd }) };
+    return { kind: "constant", value: compute() };
   } catch (error) {
     if (error instanceof RuleError) return { kind: "failure" };
     throw error;

@@ -1,6 +1,7 @@
 /** A split puts each user at a place on a line of 2^32 hashes, and cuts the line into its sides. */
 import MurmurHash3 from "imurmurhash";
 import { encodeCbor } from "../evaluate/cbor";
+import { toText } from "../evaluate/values";
 import { isAtLeast, parseFlagdVersion } from "../flagd-version";
 import type { Json } from "../../base/json";
 import type { Variable } from "./diagram";
@@ -27,6 +28,8 @@ export type Template = readonly (string | { attribute: string })[];
 export interface HashInput {
   template: Template;
   isCbor: boolean;
+  /** The template is one attribute, and that is hashed as a number. */
+  isNumber?: true | undefined;
   /** From v0.18.0, a split with no input of its own hashes the list of this key and the template. */
   flagKey?: string;
 }
@@ -37,17 +40,22 @@ export class HashLine implements Variable {
   readonly attributes: string[];
 
   constructor(
-    private readonly input: HashInput,
+    readonly input: HashInput,
     readonly order: number,
   ) {
     this.attributes = input.template.flatMap((part) => (typeof part === "string" ? [] : part.attribute));
   }
 
-  bytesFor(valueOf: (attribute: string) => string): string {
-    const { template, isCbor, flagKey } = this.input;
-    const text = template.map((part) => (typeof part === "string" ? part : valueOf(part.attribute))).join("");
+  bytesFor(valueOf: (attribute: string) => Json): string {
+    const { template, isCbor, isNumber, flagKey } = this.input;
+    if (isNumber) return bytesOf(valueOf(this.attributes[0] as string), isCbor);
+    const text = template.map((part) => (typeof part === "string" ? part : toText(valueOf(part.attribute)))).join("");
     return bytesOf(flagKey === undefined ? text : [flagKey, text], isCbor);
   }
+}
+
+export function splitAttributes(lines: HashLine[]): string[] {
+  return [...new Set(lines.flatMap((line) => line.attributes))].sort();
 }
 
 /** One character for each byte, which is how the hash library takes them. */

@@ -1,5 +1,5 @@
 /** What a change of flags does to users. docs/changes.md describes the result, and how it is computed. */
-export { mayAffectUsers } from "./change";
+export { mayAffectUsers, mayBreak } from "./change";
 export type { ComparedFlag, ComparedSet, FlagChange, Move, Time, Verdict } from "./change";
 export { compareSets, judgeSets } from "./compare-sets";
 export { formatMarkdown, formatText } from "./format";

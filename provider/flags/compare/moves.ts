@@ -1,160 +1,179 @@
 /** Finds who gets another answer from one flag. */
-import { CLOCK } from "../calls";
-import { groupBy } from "../../base/group-by";
-import type { JsonObject } from "../../base/json";
+import { CLOCK, readsClock } from "../calls";
+import type { Attribute } from "./attribute";
 import { TARGETING_KEY } from "./attribute-test";
-import { Undecided, unlessUndecided } from "./budget";
-import type { Move, Reshuffle } from "./change";
-import type { Diagram, Leaf } from "./diagram";
-import { ExampleFinder, toContext, type Values } from "./example";
-import type { HashLine } from "./hash-line";
+import { breadthOf } from "./breadth";
+import { Budget, Undecided, orUndecided, unlessUndecided, type Pool } from "./budget";
+import type { BreakingReason, Move } from "./change";
+import { OpaqueCondition, Quantity } from "./computed";
+import { nodesAt, type Diagram, type Leaf } from "./diagram";
 import type { Outcome } from "./evaluator";
-import { isMove, type Transition } from "./outcome";
+import { toContext, type Values } from "./example";
+import { splitAttributes } from "./hash-line";
+import { isNewError, type Transition } from "./outcome";
 import { describeRegion } from "./region-words";
-import { reshuffleIn, shareOf, toPercent, type Draw, type Shares } from "./shares";
+import { findExamples, regionsOf, type Region } from "./regions";
+import { causeOf, reshuffleIn } from "./reshuffle";
+import { shareOf, toPercent, type Draw } from "./shares";
 import { formatMoment } from "./show";
-import { buildTransitions, isDraw, type FlagPair, type Transitions } from "./transitions";
+import { buildTransitions, contextsOf, type FlagPair, type Transitions } from "./transitions";
 
 const TOO_LONG = "a condition holds that is too long to put in words";
 
+/** Below this breadth, a region is a few named users. Above it, moves are listed by date. */
+const NARROW = 1e-3;
+
 export interface Moves {
+  /** New errors first, and then the widest. */
   moves: Move[];
-  reshuffles: Reshuffle[];
+  breakingReasons: BreakingReason[];
   undecided?: string | undefined;
+  /** Whether the move is the same at all times, or lasts from now to exactly that second. */
+  isSteadyUntil(move: Move, second: number | undefined): boolean;
 }
 
-/** What `findMoves` would find, without the words and examples. */
-export function judgeMoves(pair: FlagPair): Record<"movesUsers" | "reshuffles" | "undecided", boolean> {
-  const transitions = unlessUndecided(() => buildTransitions(pair));
-  if (!transitions) return { movesUsers: false, reshuffles: false, undecided: true };
-  if (!transitions.space.isExact) {
-    const { moves, reshuffles, undecided } = new Explainer(pair, transitions).moves(false);
-    return { movesUsers: moves.length > 0, reshuffles: reshuffles.length > 0, undecided: undecided !== undefined };
-  }
-  const verdict = { movesUsers: false, reshuffles: false, undecided: false };
-  for (const { shares } of transitions.draws) {
+/** What `explain` will find, without the work on words and examples. */
+export interface Judgement extends Record<"movesUsers" | "breaking" | "undecided", boolean> {
+  explain(withExamples: boolean): Moves;
+}
+
+export function judgeMoves(pair: FlagPair, pool: Pool | undefined): Judgement {
+  const transitions = orUndecided(() => buildTransitions(pair, new Budget(pool)));
+  if (transitions instanceof Undecided) return withoutMoves(transitions.message);
+  return transitions.space.isExact ? judgeExact(pair, transitions.draws) : judgeByExamples(pair, transitions, pool);
+}
+
+function withoutMoves(undecided: string): Judgement {
+  const explain = (): Moves => ({ moves: [], breakingReasons: [], undecided, isSteadyUntil: () => false });
+  return { movesUsers: false, breaking: false, undecided: true, explain };
+}
+
+/** The diagrams are built again for the few flags that are explained, as thousands of them would fill the memory. */
+function judgeExact(pair: FlagPair, draws: Draw[]): Judgement {
+  const explain = (withExamples: boolean): Moves => {
+    const transitions = buildTransitions(pair, new Budget());
+    const regions = regionsOf(transitions);
+    if (withExamples) findExamples(regions, pair, transitions, new Budget(pair.shared.pools.examples));
+    return describeMoves(regions, pair, transitions);
+  };
+  const { movesUsers, breaking, undecided } = kindOfChange(draws);
+  return { movesUsers, breaking, undecided, explain };
+}
+
+/** Only an example shows that anyone is in a region of a space that is not exact. */
+function judgeByExamples(pair: FlagPair, transitions: Transitions, pool: Pool | undefined): Judgement {
+  const regions = regionsOf(transitions);
+  findExamples(regions, pair, transitions, new Budget(pool));
+  const shown = regions.filter(({ examples }) => examples.size > 0);
+  return {
+    ...kindOfChange(shown.flatMap(({ draws }) => draws)),
+    undecided: shown.length < regions.length || kindOfChange(transitions.draws).undecided,
+    explain: () => describeMoves(regions, pair, transitions),
+  };
+}
+
+function kindOfChange(draws: Draw[]): Omit<Judgement, "explain"> {
+  const kind = { movesUsers: false, breaking: false, undecided: false };
+  for (const { shares } of draws) {
     shares.forEach((_, { value }) => {
-      verdict.movesUsers ||= value.isMove;
-      verdict.undecided ||= value.undecided !== undefined;
+      kind.movesUsers ||= value.isMove;
+      kind.breaking ||= isNewError(value.before, value.after);
+      kind.undecided ||= value.undecided !== undefined;
     });
-    verdict.reshuffles ||= shares.size > 1 && reshuffleIn(shares) !== undefined;
+    kind.breaking ||= reshuffleIn(shares) !== undefined;
   }
-  return verdict;
+  return kind;
 }
 
-export function findMoves(pair: FlagPair, withExamples: boolean): Moves {
-  try {
-    return new Explainer(pair, buildTransitions(pair)).moves(withExamples);
-  } catch (error) {
-    if (error instanceof Undecided) return { moves: [], reshuffles: [], undecided: error.message };
-    throw error;
-  }
-}
+function describeMoves(regions: Region[], pair: FlagPair, transitions: Transitions): Moves {
+  const { diagrams, space } = transitions;
+  const words = new Budget(pair.shared.pools.words);
+  const isRehashed = pair.sides[0].flagd.hashing !== pair.sides[1].flagd.hashing;
+  const places = new Map<Move, Diagram<boolean> | undefined>();
+  const breakingReasons: BreakingReason[] = [];
+  let undecided = transitions.draws.flatMap(leavesOf).find(({ value }) => value.undecided)?.value.undecided;
 
-/** A context that gets another answer because an attribute has a type that the rules do not expect. */
-export function findMistypedExample(pair: FlagPair): JsonObject | undefined {
-  return unlessUndecided(() => new Explainer(pair, buildTransitions(pair, true)).firstExample());
-}
-
-class Explainer {
-  private readonly finder: ExampleFinder;
-
-  constructor(
-    private readonly pair: FlagPair,
-    private readonly transitions: Transitions,
-  ) {
-    this.finder = new ExampleFinder(transitions.space, pair.key, pair.now);
-    transitions.diagrams.budget.renew();
-  }
-
-  moves(withExamples: boolean): Moves {
-    const { draws, diagrams, space } = this.transitions;
-    const found: Moves = { moves: [], reshuffles: [] };
-    // A region is all the contexts whose draws give equal shares.
-    for (const region of groupBy(draws, signatureOf).values()) {
-      const draw = region[0] as Draw;
-      const leaves = [...draw.shares.keys()];
-      found.undecided ??= leaves.find(({ value }) => value.undecided)?.value.undecided;
-      const moved = leaves.filter(({ value }) => value.isMove);
-      if (moved.length === 0) continue;
-
-      const examples = withExamples || !space.isExact ? unlessUndecided(() => this.examplesIn(draw, moved)) : undefined;
-      const when = unlessUndecided(() => describeRegion(this.contextsOf(region), diagrams)) ?? TOO_LONG;
-      // Only an example shows that anyone is in a region of a space that is not exact.
-      if (!space.isExact && !examples?.size) {
-        found.undecided ??= `users may move where ${when}, but no such context was found`;
-        continue;
-      }
-      for (const leaf of moved) found.moves.push(toMove(when, leaf, draw.shares, draw.lines, examples?.get(leaf)));
-      const reshuffle = region.map(({ shares }) => reshuffleIn(shares)).find(Boolean);
-      if (!reshuffle) continue;
-      const [percent, needed] = [toPercent(reshuffle.moved), toPercent(reshuffle.needed)];
-      found.reshuffles.push({ kind: "reshuffle", when, percent, needed, cause: this.causeOfReshuffle(draw.lines) });
+  diagrams.budget = words;
+  for (const { region, contexts } of widestFirst(regions, transitions)) {
+    diagrams.budget = words;
+    const when = (contexts && unlessUndecided(() => describeRegion(contexts, diagrams, space))) ?? TOO_LONG;
+    if (!space.isExact && region.examples.size === 0) {
+      undecided ??= `users may move where ${when}, but no such context was found`;
+      continue;
     }
-    return found;
-  }
-
-  firstExample(): JsonObject | undefined {
-    for (const draw of this.transitions.draws) {
-      const moved = [...draw.shares.keys()].find(({ value }) => value.isMove);
-      const example = moved && this.examplesIn(draw, [moved]).get(moved);
-      if (example) return toContext(example);
+    for (const leaf of region.moved) places.set(toMove(when, leaf, region), contexts);
+    for (const draw of region.draws) {
+      const excess = reshuffleIn(draw.shares);
+      if (!excess) continue;
+      // A cause takes no more steps than the draw did, and must not go missing when the words have used up theirs.
+      diagrams.budget = new Budget();
+      const cause = isRehashed ? { cause: "flagd" as const } : causeOf(draw, excess, diagrams);
+      const [percent, needed] = [toPercent(excess.moved), toPercent(excess.needed)];
+      breakingReasons.push({ kind: "reshuffle", when, percent, needed, ...cause });
+      break;
     }
-    return undefined;
   }
-
-  private contextsOf(draws: Draw[]): Diagram<boolean> {
-    const { diagrams, root } = this.transitions;
-    const wanted = new Set(draws.map(({ splits }) => splits));
-    return diagrams.where(root, (node) => (isDraw(node) ? wanted.has(node) : undefined));
-  }
-
-  private examplesIn(draw: Draw, moved: Leaf<Transition>[]): Map<Leaf<Transition>, Values> {
-    const examples = new Map<Leaf<Transition>, Values>();
-    const contexts = this.contextsOf([draw]);
-    const like = this.finder.contextIn(contexts);
-    if (!like) return examples;
-    this.finder.findUsers(draw.splits, draw.lines, like, new Set(moved), (leaf, user) => {
-      if (this.finder.isIn(contexts, user) && this.movesAsStated(user, leaf.value)) examples.set(leaf, user);
-      return examples.has(leaf);
-    });
-    return examples;
-  }
-
-  /** Every example is put to the evaluator, which shares nothing with the diagrams but the operators. */
-  private movesAsStated(user: Values, { before, after }: Transition): boolean {
-    const { key, sides, now } = this.pair;
-    const [context, time] = [toContext(user), new Date(((user.get(CLOCK) as number | undefined) ?? now) * 1000)];
-    return sides.every(({ flag, flagd }, index) => {
-      const outcome = flagd.outcomeFor(key, flag, context, time);
-      return outcome === undefined || !isMove(index === 0 ? before : after, outcome);
-    });
-  }
-
-  private causeOfReshuffle(lines: HashLine[]): Reshuffle["cause"] {
-    const [before, after] = this.pair.sides;
-    if (before.flagd.hashing !== after.flagd.hashing) return "flagd";
-    const [olds, news] = this.transitions.lines;
-    return lines.some((line) => !news.has(line)) && lines.some((line) => !olds.has(line)) ? "input" : "sides";
-  }
+  const moves = [...places.keys()];
+  if (moves.some((move) => move.toError)) breakingReasons.unshift({ kind: "error" });
+  const isSteadyUntil: Moves["isSteadyUntil"] = (move, second) => isSteady(places.get(move), second, transitions);
+  return { moves, breakingReasons, undecided, isSteadyUntil };
 }
 
-function signatureOf({ shares, lines }: Draw): string {
-  const parts = [...shares].map(([{ id }, share]) => `${id}:${toPercent(share)}`).sort();
-  return JSON.stringify([parts, splitAttributes(lines)]);
+function leavesOf({ shares }: Draw): Leaf<Transition>[] {
+  return [...shares.keys()];
 }
 
-function splitAttributes(lines: HashLine[]): string[] {
-  return [...new Set(lines.flatMap((line) => line.attributes))].sort();
+/** Each region with its contexts, unless the steps run out. Wide regions keep the order of their dates. */
+function widestFirst(regions: Region[], transitions: Transitions): { region: Region; contexts?: Diagram<boolean> }[] {
+  const clock = transitions.space.attributes.get(CLOCK);
+  const ranked = regions.map((region) => {
+    const contexts = unlessUndecided(() => contextsOf(region.draws, transitions));
+    const breadth = contexts && regions.length > 1 ? breadthOf(contexts) : 0;
+    const { shares } = region.draws[0] as Draw;
+    const share = region.moved.reduce((sum, leaf) => sum + (shares.get(leaf) ?? 0), 0);
+    const fails = region.moved.some(({ value }) => value.after.isError);
+    const start = clock && contexts ? (stretchesOf(contexts, clock)[0] ?? 0) : 0;
+    // Rounded, so that equal regions keep the order of their rules.
+    const size = Number((breadth * share).toPrecision(6));
+    return { region, contexts, rank: [Number(!fails), Number(breadth < NARROW), start, -size] };
+  });
+  return ranked.sort((a, b) => a.rank.map((each, index) => each - (b.rank[index] as number)).find(Boolean) ?? 0);
 }
 
-function toMove(when: string, leaf: Leaf<Transition>, shares: Shares, lines: HashLine[], example?: Values): Move {
+/** The classes of the clock in which a region holds anyone. The clock is the root of a region that depends on it. */
+function stretchesOf(contexts: Diagram<boolean>, clock: Attribute): number[] {
+  if (contexts.variable !== clock) return [...clock.classes.keys()];
+  const { ends, children } = contexts;
+  return children.flatMap((child, index) => {
+    const start = ends[index - 1] ?? 0;
+    const length = child.variable || child.value ? (ends[index] as number) - start : 0;
+    return Array.from({ length }, (_, offset) => start + offset);
+  });
+}
+
+function isSteady(contexts: Diagram<boolean> | undefined, second: number | undefined, { space }: Transitions): boolean {
+  const computesWithClock = ({ variable }: Diagram<boolean>): boolean =>
+    (variable instanceof OpaqueCondition || variable instanceof Quantity) && readsClock(variable.rule);
+  if (!contexts || nodesAt(contexts, computesWithClock).some(computesWithClock)) return false;
+  const clock = space.attributes.get(CLOCK);
+  if (!clock || contexts.variable !== clock) return true;
+  const isFirstStretch = (value: unknown, index: number): boolean =>
+    (value as number) < (second ?? 0) === (index === 0);
+  return (
+    stretchesOf(contexts, clock).every((index) => index === 0) &&
+    clock.classes.every(({ witnesses }, index) => witnesses.every(({ value }) => isFirstStretch(value, index)))
+  );
+}
+
+function toMove(when: string, leaf: Leaf<Transition>, { draws, examples }: Region): Move {
+  const { shares, lines } = draws[0] as Draw;
   const { before, after } = leaf.value;
   const percents = ({ variant }: Outcome): [number, number] => [
     toPercent(shareOf(shares, "before", variant)),
     toPercent(shareOf(shares, "after", variant)),
   ];
   const by = splitAttributes(lines);
+  const example: Values | undefined = examples.get(leaf);
   const second = example?.get(CLOCK);
   return {
     when,

@@ -21,7 +21,11 @@ export function isServed(flag: FlagDefinition | undefined): flag is FlagDefiniti
 }
 
 export function isMove(before: Outcome, after: Outcome): boolean {
-  return before.variant !== after.variant || !isSameJson(before.value, after.value);
+  return before.variant !== after.variant || !isSameJson(before.value, after.value) || isNewError(before, after);
+}
+
+export function isNewError(before: Outcome, after: Outcome): boolean {
+  return after.isError === true && !before.isError;
 }
 
 /** From what the two rules return in one context. An absent flag is undefined. */

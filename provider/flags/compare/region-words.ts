@@ -2,8 +2,9 @@
 import { Undecided } from "./budget";
 import { ALWAYS } from "./change";
 import { firstPath, type Diagram, type Diagrams, type Variable } from "./diagram";
-import type { Dimension } from "./space";
-import { describeValues } from "./value-words";
+import { isInhabited } from "./paths";
+import type { Space } from "./space";
+import { describeChoices, type Choice } from "./value-words";
 
 const MAX_CASES = 64;
 
@@ -12,12 +13,9 @@ type Region = Diagram<boolean>;
 /** The contexts in which each of some variables has one of the values that its mask marks. */
 type Box = Map<Variable, boolean[]>;
 
-export function describeRegion(region: Region, diagrams: Diagrams): string {
+export function describeRegion(region: Region, diagrams: Diagrams, space: Space): string {
   const { budget } = diagrams;
-  const conditions = (box: Box): string[][] =>
-    [...box]
-      .sort(([a], [b]) => a.order - b.order)
-      .map(([variable, mask]) => describeValues(variable as Dimension, mask, budget));
+  const conditions = (box: Box): string[][] => describeChoices([...box] as unknown as Choice[], budget);
 
   const bounds = boxAround(region, diagrams);
   const within = toRegion(bounds, diagrams);
@@ -25,21 +23,40 @@ export function describeRegion(region: Region, diagrams: Diagrams): string {
 
   // What the box holds too many is told by the cases that remain, or by those that do not, whichever are fewer.
   const surplus = diagrams.and(within, diagrams.not(region));
-  const excluded = cover(surplus, region, MAX_CASES, diagrams);
-  const included = cover(region, surplus, excluded?.length ?? MAX_CASES, diagrams);
-  if (included) {
-    const cases = included.map((box) => allOf(conditions(box)));
+  const isReal = (box: Box): boolean =>
+    !space.hasMembers || isInhabited(diagrams.and(within, toRegion(box, diagrams)), space, budget);
+  const excluded = cover(surplus, region, bounds, MAX_CASES, diagrams)?.filter(isReal);
+  const isRiddle = (box: Box): boolean => isNegative(allOf(conditions(box)));
+  const length = excluded?.reduce((sum, box) => sum + (isRiddle(box) ? box.size : 1), 0) ?? MAX_CASES;
+  const included = cover(region, surplus, bounds, Math.min(length, MAX_CASES), diagrams)?.filter(isReal);
+  const sizeOf = (boxes: Box[]): number => boxes.reduce((sum, box) => sum + box.size, 0);
+  if (included && (!excluded || included.length <= excluded.length || sizeOf(included) <= sizeOf(excluded))) {
+    const cases = included.map(conditions).flatMap((each) => (each.length === 1 ? (each[0] as string[]) : allOf(each)));
     return allOf([...conditions(bounds), cases]);
   }
   if (!excluded) throw new Undecided(`it takes over ${MAX_CASES} cases to say which users move`);
-  return allOf([...conditions(bounds), ...excluded.map((box) => [`not (${allOf(conditions(box))})`])]);
+  // To negate what is negative already would make a riddle, so one of its opposites is said to hold instead.
+  const outside = (box: Box): string[] => {
+    if (!isRiddle(box)) return [`not (${allOf(conditions(box))})`];
+    return [...box].flatMap(([variable, mask]) => conditions(new Map([[variable, mask.map((each) => !each)]])).flat());
+  };
+  const startOf = (box: Box): number => Math.min(...[...box.keys()].map(({ order }) => order));
+  const exclusions = excluded.toSorted((a, b) => startOf(a) - startOf(b)).map(outside);
+  return allOf([...conditions(bounds), ...exclusions]) || ALWAYS;
+}
+
+function isNegative(words: string): boolean {
+  const ownWords = words.replace(/"(?:[^"\\]|\\.)*"/g, "");
+  return /(?:^|[ (])(?:not|cannot|none of|missing|other than|outside)(?:$|[ )])/.test(ownWords);
 }
 
 /** Joins conditions, each of which is a list of alternatives. */
 function allOf(conditions: string[][]): string {
   const anyOf = (alternatives: string[]): string => {
     if (alternatives.length === 1) return alternatives[0] as string;
-    const text = alternatives.map((each) => (/ (?:and|or) /.test(each) ? `(${each})` : each)).join(" or ");
+    const text = alternatives
+      .map((each) => (/ (?:and|or) /.test(each.replaceAll(" at or ", " ")) ? `(${each})` : each))
+      .join(" or ");
     return conditions.length === 1 ? text : `(${text})`;
   };
   return conditions.map(anyOf).join(" and ");
@@ -87,13 +104,14 @@ function boxAround(region: Region, { budget, none }: Diagrams): Box {
   return box;
 }
 
-/** Boxes that together hold all of `wanted` and nothing of `unwanted`. Undefined if it takes more than `limit`. */
-function cover(wanted: Region, unwanted: Region, limit: number, diagrams: Diagrams): Box[] | undefined {
+/** Boxes that hold all of `wanted` and nothing of `unwanted`, both within `bounds`. Undefined if over `limit`. */
+function cover(wanted: Region, unwanted: Region, bounds: Box, limit: number, diagrams: Diagrams): Box[] | undefined {
   const boxes: Box[] = [];
   for (let left = wanted; left !== diagrams.none;) {
     if (boxes.length === limit) return undefined;
     const box: Box = new Map();
     for (const [variable, value] of firstPath(left)) {
+      if (bounds.get(variable)?.filter(Boolean).length === 1) continue;
       box.set(
         variable,
         Array.from({ length: variable.size }, (_, index) => index === value),

@@ -1,22 +1,23 @@
 /** Evaluates a rule for all contexts at once, as flagd would for each. */
 import { hasSplit, readsClock } from "../calls";
 import { MAX_TOTAL_WEIGHT } from "../check/split";
+import { conditionWords } from "../evaluate/condition-words";
 import { EAGER_OPERATORS } from "../evaluate/operators";
 import { isTruthy, toText, trimSpace } from "../evaluate/values";
 import { canonicalJson, type Json } from "../../base/json";
-import { FAILURE, attempt, type Attribute, type Result } from "./attribute";
+import { FAILURE, attempt, type Result } from "./attribute";
 import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
 import type { Diagram, Diagrams } from "./diagram";
 import type { Evaluator } from "./evaluator";
 import type { Expression } from "./expression";
-import { bytesOf, cutLine, placeOf, type HashLine, type Template } from "./hash-line";
+import { bytesOf, cutLine, placeOf, type Template } from "./hash-line";
 import { showValue } from "./show";
 import type { Space } from "./space";
 
 export type Value =
   | { kind: "known"; result: Result }
-  /** What a split hashes. Where `mayBeNumber`, it is one attribute that the rules also compare with numbers. */
-  | { kind: "template"; template: Template; mayBeNumber: boolean }
+  /** What a split hashes. Where `isNumber`, it is one attribute, which comes as a number. */
+  | { kind: "template"; template: Template; isNumber: boolean }
   /** Two of one `identity` are equal in every context. */
   | { kind: "unknown"; identity: string; reason: string };
 
@@ -24,12 +25,9 @@ type Node = Diagram<Value>;
 type Of<Kind extends Expression["kind"]> = Extract<Expression, { kind: Kind }>;
 
 /** A targetingKey that no condition reads: every user has one of their own. */
-const ANY_USER = { kind: "template", template: [{ attribute: TARGETING_KEY }], mayBeNumber: false } as const;
+const ANY_USER = { kind: "template", template: [{ attribute: TARGETING_KEY }], isNumber: false } as const;
 
 export class RuleDiagram {
-  /** The lines of the splits that were built. */
-  readonly lines = new Set<HashLine>();
-
   constructor(
     private readonly diagrams: Diagrams,
     private readonly space: Space,
@@ -45,6 +43,10 @@ export class RuleDiagram {
         return this.known(FAILURE);
       case "test":
         return this.test(expression.test);
+      case "search":
+        return this.build(this.space.meaningOf(expression.search) ?? { kind: "opaque", rule: expression.search.rule });
+      case "members":
+        return this.members(expression);
       case "opaque":
         return this.opaque(expression.rule);
       case "unknown":
@@ -72,17 +74,22 @@ export class RuleDiagram {
     return this.diagrams.leaf<Value>(`unknown ${identity}`, { kind: "unknown", identity, reason });
   }
 
-  private template(template: Template, mayBeNumber = false): Node {
-    const key = `template ${mayBeNumber} ${JSON.stringify(template)}`;
-    return this.diagrams.leaf<Value>(key, { kind: "template", template, mayBeNumber });
+  private template(template: Template, isNumber = false): Node {
+    const key = `template ${isNumber} ${JSON.stringify(template)}`;
+    return this.diagrams.leaf<Value>(key, { kind: "template", template, isNumber });
   }
 
   private test(test: AttributeTest): Node {
-    const position = this.space.positionOf(test);
-    if (position === undefined) return this.opaque(test.rule);
-    const attribute = this.space.attributes.get(test.attribute) as Attribute;
+    const found = this.space.positionOf(test);
+    if (!found) return this.opaque(test.rule);
+    const { attribute, position } = found;
     const children = attribute.classes.map(({ results }) => this.known(results[position] as Result));
     return this.diagrams.branch(attribute, children);
+  }
+
+  private members({ group, least }: Of<"members">): Node {
+    const membership = this.space.membership(group);
+    return this.diagrams.branch(membership, [this.known(false), this.known(true)], [least, membership.size]);
   }
 
   private opaque(rule: Json): Node {
@@ -98,8 +105,8 @@ export class RuleDiagram {
     if (!attribute) return this.template(ANY_USER.template);
     const children = attribute.classes.map(({ listed, witnesses }) => {
       if (listed?.length === 1) return this.known(listed[0] ?? fallback);
-      const mayBeNumber = witnesses.some(({ value }) => typeof value === "number");
-      if (witnesses.some(({ vary }) => vary)) return this.template([{ attribute: name }], mayBeNumber);
+      const varied = witnesses.find(({ vary }) => vary);
+      if (varied) return this.template([{ attribute: name }], typeof varied.value === "number");
       return this.unknown(rule, `a split hashes ${showValue(name)}, which a condition also limits to a range`);
     });
     return this.diagrams.branch(attribute, children);
@@ -149,16 +156,12 @@ export class RuleDiagram {
     );
   }
 
-  private call({ operator, isBare, rule }: Of<"call">, values: Value[]): Node {
+  private call({ operator, isBare }: Of<"call">, values: Value[]): Node {
     const constants = values.map(jsonOf);
     const result = attempt(() => EAGER_OPERATORS[operator](isBare ? (constants[0] as Json) : constants, null));
     if (result === FAILURE || values.every(({ kind }) => kind === "known")) return this.known(result);
 
     // Only "cat" is given templates.
-    const [only] = values;
-    if (values.length === 1 && only?.kind === "template" && only.mayBeNumber) {
-      return this.unknown(rule, whyComputed(rule));
-    }
     const parts = values.flatMap((value) => (value.kind === "template" ? value.template : toText(jsonOf(value))));
     return this.template(joined(parts, true));
   }
@@ -184,14 +187,17 @@ export class RuleDiagram {
         const place = placeOf(bytesOf(flagKey === undefined ? jsonOf(value) : [flagKey, jsonOf(value)], isCbor));
         return children[cut.ends.findIndex((end) => place < end)] as Node;
       }
-      const line = this.space.line({ template: value.template, isCbor, flagKey });
-      this.lines.add(line);
+      const line = this.space.line({
+        template: value.template,
+        isCbor,
+        isNumber: value.isNumber || undefined,
+        flagKey,
+      });
       return this.diagrams.branch(line, children, cut.ends);
     };
 
-    if (input?.kind === "template") {
-      return input.mayBeNumber && !isCbor ? this.unknown(rule, whyComputed(rule)) : divide(input);
-    }
+    // Before v0.18.0, flagd gives up on a split of anything but text.
+    if (input?.kind === "template") return input.isNumber && !isCbor ? this.known(null) : divide(input);
     const constant = input ? jsonOf(input) : null;
     if (input && isCbor) return constant === null ? this.known(null) : divide(input);
     if (input && constant !== null) return typeof constant === "string" ? divide(input) : this.known(null);
@@ -260,6 +266,6 @@ function joined(parts: Template, isTrimmed: boolean): Template {
 
 function whyComputed(rule: Json): string {
   if (readsClock(rule))
-    return `${showValue(rule)} changes with the clock, so the flag can be compared only at one moment`;
-  return `its result is computed from the context, by ${showValue(rule)}`;
+    return `${conditionWords(rule, 160)} changes with the clock, so the flag can be compared only at one moment`;
+  return `its result is computed from the context, by ${conditionWords(rule, 160)}`;
 }

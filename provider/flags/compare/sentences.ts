@@ -1,7 +1,16 @@
 /** A change in words. Text and Markdown share them, and differ in how they set off what users wrote. */
 import { groupBy } from "../../base/group-by";
 import { isSameJson } from "../../base/json";
-import { ALWAYS, type BreakingReason, type ContextCount, type FlagChange, type Move, type Schedule } from "./change";
+import { TARGETING_KEY } from "./attribute-test";
+import {
+  ALWAYS,
+  INTEGER,
+  type BreakingReason,
+  type ContextCount,
+  type FlagChange,
+  type Move,
+  type Schedule,
+} from "./change";
 import { showCount, showDifference, showName, showValue } from "./show";
 
 const MAX_MOVES = 6;
@@ -18,22 +27,12 @@ const CAUSES = {
   flagd: "by the new flagd's hashing",
   input: "by the split's new input",
   sides: "as the split's sides shift",
+  values: "as its variants swap values",
 };
 
 export function describeChange(change: FlagChange, style: Style): string[] {
-  const { breakingReasons, moves, undecidedReason, contexts, schedule } = change;
-  const reshuffles = breakingReasons.filter(({ kind }) => kind === "reshuffle");
-  const reasons = breakingReasons.filter((reason) => !reshuffles.includes(reason, MAX_RESHUFFLES));
-  const lines = reasons.map((reason) => `${style.alert("BREAKING")}: ${describeReason(reason, style)}`);
-  if (change.change === "added") lines.push(...describeAdded({ ...change, moves: schedule?.now ?? moves }, style));
-  else if (change.change === "changed" && !breakingReasons.some(({ kind }) => kind === "type")) {
-    if (!schedule || moves.length === 0) lines.push(...describeMoves(change, style));
-    else {
-      const now = describeMoves({ ...change, moves: schedule.now }, style).map((line) => `now: ${line}`);
-      const stillness = change.undecided ? [] : ["no user changes now"];
-      lines.push(...(now.length > 0 ? now : stillness), ...describeMoves({ ...change, moves: schedule.later }, style));
-    }
-  }
+  const { undecidedReason, contexts, schedule } = change;
+  const lines = [...describeBreaking(change, style), ...describeAnswers(change, style)];
   if (undecidedReason !== undefined && change.change !== "removed") {
     lines.push(`${style.alert("undecided")}: ${style.verbatim(undecidedReason)}`);
   }
@@ -43,16 +42,66 @@ export function describeChange(change: FlagChange, style: Style): string[] {
   return lines;
 }
 
-function describeMoves(change: FlagChange, style: Style): string[] {
-  const { moves } = change;
-  const shown = moves.length > MAX_MOVES ? moves.slice(0, MAX_MOVES - 1) : moves;
-  const rest = shown.length < moves.length ? [`and ${moves.length - shown.length} more moves`] : [];
-  return [...shown.map((move) => describeMove(move, change, style)), ...rest];
+function describeBreaking({ breakingReasons }: FlagChange, style: Style): string[] {
+  const hidden = breakingReasons.filter(({ kind }) => kind === "reshuffle").slice(MAX_RESHUFFLES);
+  const reasons = breakingReasons.filter((reason) => !hidden.includes(reason));
+  const lines = reasons.map((reason) => `${style.alert("BREAKING")}: ${describeReason(reason, style)}`);
+  return [...lines, ...more(hidden.length, "reshuffle")];
+}
+
+/** Every move, told or counted, unless the flag's removal or new type leaves no caller with an answer. */
+function describeAnswers(change: FlagChange, style: Style): string[] {
+  const { breakingReasons, moves, schedule, state, undecided } = change;
+  if (change.change === "removed") return [];
+  const isAdded = change.change === "added";
+  const lead = isAdded ? `added${state ? ` as ${state}` : ""}` : state && `is now ${state}`;
+  const describe = (some: Move[]): string[] =>
+    isAdded ? describeAdded(some, style) : describeMoves(some, change, style);
+  const isMismatch = breakingReasons.some((reason) => reason.kind === "type" && reason.from !== INTEGER);
+
+  let lines: string[] = [];
+  if (moves.length === 0) {
+    if (lead && !undecided) lines = ["callers still use their own default"];
+  } else if (schedule && !isMismatch) {
+    const now = describe(schedule.now).map((line) => `now: ${line}`);
+    lines = [...(now.length > 0 ? now : ["no user changes now"]), ...describe(schedule.later)];
+  } else if (!isMismatch) lines = describe(moves);
+  if (!lead) return lines;
+  return lines.length === 1 ? [`${lead}; ${lines[0]}`] : [lead, ...lines];
+}
+
+function describeMoves(moves: Move[], change: FlagChange, style: Style): string[] {
+  const shown =
+    moves.length > MAX_MOVES
+      ? byRegion(moves)
+          .flatMap(largestFirst)
+          .slice(0, MAX_MOVES - 1)
+      : moves;
+  const lines = shown.map((move) => describeMove(move, moves, change, style));
+  return [...lines, ...more(moves.length - shown.length, "move")];
+}
+
+function byRegion(moves: Move[]): Move[][] {
+  return [...groupBy(moves, ({ when }) => when).values()];
+}
+
+/** A move to an error is never the one to be left out. */
+function largestFirst(moves: Move[]): Move[] {
+  return moves.toSorted((a, b) => Number(!a.toError) - Number(!b.toError) || b.percent - a.percent);
+}
+
+function more(count: number, noun: string): string[] {
+  return count > 0 ? [`and ${showCount(count)} more ${noun}${count === 1 ? "" : "s"}`] : [];
 }
 
 function describeSteps({ steps }: Schedule, style: Style): string {
   if (!steps[0]) return "no steps are left to come";
-  const listed = steps.slice(0, MAX_STEPS).map(({ at, percent: share }) => `${percent(share)} at ${at}`);
+  const listed = steps
+    .slice(0, MAX_STEPS)
+    .map(
+      ({ at, percent: most, leastPercent: least }) =>
+        `${least === undefined ? "" : `${percent(least)} to `}${percent(most)} at ${at}`,
+    );
   const rest = steps.length > MAX_STEPS ? ` and ${steps.length - MAX_STEPS} more` : "";
   return `steps to come, for ${name(steps[0].variant, undefined, style)}: ${listed.join(", ")}${rest}`;
 }
@@ -63,13 +112,15 @@ export function describeKind(change: FlagChange, style: Style): string[] {
     removed: "removed",
     "left-flag-set": "leaves its flag set",
     type: "its type changes",
+    error: "some users now get an error",
     reshuffle: "users are reshuffled",
   };
   const reasons = [...new Set(change.breakingReasons.map(({ kind }) => words[kind]))];
-  if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`];
-  if (change.change === "added") return ["added"];
-  if (change.moves.length > 0) return ["some users get another answer"];
-  return [change.undecided ? style.alert("undecided") : "no user changes"];
+  const doubt = change.undecided && change.change !== "removed" ? [style.alert("undecided")] : [];
+  if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`, ...doubt];
+  if (change.change === "added") return ["added", ...doubt];
+  if (change.moves.length > 0) return ["some users get another answer", ...doubt];
+  return change.undecided ? doubt : ["no user changes"];
 }
 
 function describeReason(reason: BreakingReason, style: Style): string {
@@ -82,30 +133,43 @@ function describeReason(reason: BreakingReason, style: Style): string {
     }
     case "left-flag-set":
       return `leaves the flag set ${style.verbatim(showName(reason.flagSetId))}; callers that select that set get FLAG_NOT_FOUND`;
-    case "type":
-      return `was ${reason.from}, is now ${reason.to}; callers get TYPE_MISMATCH${reason.isDisabled ? " once it is enabled" : ""}`;
+    case "type": {
+      const effect =
+        reason.from === INTEGER
+          ? "callers that read an integer get a truncated value or TYPE_MISMATCH"
+          : "callers get TYPE_MISMATCH";
+      return `was ${reason.from}, is now ${reason.to}; ${effect}${reason.isDisabled ? " once it is enabled" : ""}`;
+    }
+    case "error":
+      return "some users now get an error";
     case "reshuffle": {
       const need =
         reason.needed === 0
           ? "though the shares stay the same"
           : `though the new shares need only ${percent(reason.needed)}`;
-      return `reshuffled ${CAUSES[reason.cause]}: ${who(reason, style)} change variant, ${need}`;
+      const { inputs } = reason;
+      const swap = inputs ? ` (${attributes(inputs.from, style)} -> ${attributes(inputs.to, style)})` : "";
+      return `reshuffled ${CAUSES[reason.cause]}${swap}: ${who(reason, style)} change ${reason.cause === "values" ? "value" : "variant"}, ${need}`;
     }
   }
 }
 
-function describeMove(move: Move, { moves, undecided, fields }: FlagChange, style: Style): string {
+/** `peers` are the moves that are listed with it. */
+function describeMove(move: Move, peers: Move[], { moves, undecided, fields }: FlagChange, style: Style): string {
   const { from, to, fromValue = null, toValue = null, shares } = move;
   const [fromName, toName] = [name(from, move.fromError, style), name(to, move.toError, style)];
   const values = (): string[] => showDifference(fromValue, toValue).map((text) => style.verbatim(text));
-  if (from === to) return `${who(move, style)} keep ${toName}, whose value changes: ${values().join(" -> ")}`;
+  if (from === to && to !== null)
+    return `${who(move, style)} keep ${toName}, whose value changes: ${values().join(" -> ")}`;
   // Once the variants are edited, their names no longer tell what users get.
   const [before, after] = fields.includes("variants") && !isSameJson(fromValue, toValue) ? values() : [];
-  const arrow = before ? `${fromName} = ${before} -> ${toName} = ${after}` : `${fromName} -> ${toName}`;
+  const valued = (named: string, value?: string): string => (value && value !== named ? `${named} = ${value}` : named);
+  const arrow = `${valued(fromName, before)} -> ${valued(toName, after)}`;
   const way = from === null || to === null ? `from ${fromName} to ${toName}` : arrow;
   const sentence = `${who(move, style)} go ${way}`;
+  if (from === to) return sentence;
   if (isSameJson(move.fromValue, move.toValue)) return `${sentence}, which has the same value`;
-  if (move.percent === 100 || undecided || moves.some((other) => other !== move && other.when === move.when)) {
+  if (move.percent === 100 || undecided || peers.some((other) => other !== move && other.when === move.when)) {
     return sentence;
   }
   const span = ([before, after]: number[]): string => `${percent(before as number)} -> ${percent(after as number)}`;
@@ -115,33 +179,24 @@ function describeMove(move: Move, { moves, undecided, fields }: FlagChange, styl
   return `${sentence} (${span(shares.to)})${isKept ? `; nobody loses ${toName}` : ""}`;
 }
 
-function describeAdded({ moves, undecided }: FlagChange, style: Style): string[] {
-  if (moves.length === 0) return [undecided ? "added" : "added; callers still use their own default"];
-  const regions = [...groupBy(moves, ({ when }) => when).values()].map((group) =>
-    group
-      .slice(0, MAX_MOVES)
-      .map(
-        (move, index) =>
-          `${index === 0 ? `${who(move, style)} get` : percent(move.percent)} ${name(move.to, undefined, style)}`,
-      )
-      .concat(group.length > MAX_MOVES ? ["…"] : [])
-      .join(", "),
+/** A line for each group of users, with what they get. */
+function describeAdded(moves: Move[], style: Style): string[] {
+  const regions = byRegion(moves);
+  const shown = (regions.length > MAX_MOVES ? regions.slice(0, MAX_MOVES - 1) : regions).map((group) =>
+    group.length > MAX_MOVES ? largestFirst(group).slice(0, MAX_MOVES) : group,
   );
-  if (regions.length === 1) return [`added; ${regions[0]}`];
-  const shown = regions.length > MAX_MOVES ? regions.slice(0, MAX_MOVES - 1) : regions;
-  return [
-    "added",
-    ...shown,
-    ...(shown.length < regions.length ? [`and ${regions.length - shown.length} more cases`] : []),
-  ];
+  const share = (move: Move, index: number): string =>
+    `${index === 0 ? `${who(move, style)} get` : percent(move.percent)} ${name(move.to, move.toError, style)}`;
+  const lines = shown.map((group) => group.map(share).join(", "));
+  return [...lines, ...more(moves.length - shown.flat().length, "move")];
 }
 
 function describeHarmless({ fields, mistypedExample, contexts, at }: FlagChange, style: Style): string {
   const verdict = at === undefined ? "no user changes" : `no user changes at ${at}`;
   const unless = `${verdict}, unless an attribute has a type that the rules do not expect`;
   if (mistypedExample) {
-    const { targetingKey, ...attributes } = mistypedExample;
-    return `${unless}, as in ${style.verbatim(showValue(attributes, 200))}`;
+    const { targetingKey, ...others } = mistypedExample;
+    return `${unless}, as in ${style.verbatim(showValue(others, 200))}`;
   }
   if (contexts?.moved) return `${unless} or the targetingKey is missing`;
   return `${verdict} (edited: ${fields.join(", ")})`;
@@ -155,9 +210,13 @@ function describeContexts({ total, moved, unpredicted, at }: ContextCount): stri
 }
 
 function who({ when, percent: share, by }: Pick<Move, "when" | "percent" | "by">, style: Style): string {
-  const unit = by && share < 100 ? ` (by ${style.verbatim(by.map(showName).join(", "))})` : "";
+  const unit = by && share < 100 && !by.includes(TARGETING_KEY) ? ` (by ${attributes(by, style)})` : "";
   const users = share === 100 ? "all users" : `${percent(share)} of users${unit}`;
   return when === ALWAYS ? users : `${users} where ${style.verbatim(when)}`;
+}
+
+function attributes(names: string[], style: Style): string {
+  return style.verbatim(names.map(showName).join(", "));
 }
 
 function name(variant: string | null, isError: true | undefined, style: Style): string {

@@ -40,22 +40,6 @@ export function shareOf(shares: Shares, side: "before" | "after", variant: strin
   return sum;
 }
 
-/** Where more users change variant than the change of shares needs: those two fractions. */
-export function reshuffleIn(shares: Shares): { moved: number; needed: number } | undefined {
-  const gains = new Map<string | null, number>();
-  let moved = 0;
-  shares.forEach((share, { value: { before, after } }) => {
-    if (before.variant === after.variant) return;
-    moved += share;
-    gains.set(before.variant, (gains.get(before.variant) ?? 0) - share);
-    gains.set(after.variant, (gains.get(after.variant) ?? 0) + share);
-  });
-  let needed = 0;
-  gains.forEach((gain) => (needed += Math.max(gain, 0)));
-  // Equal weights can differ by one place, as 2^32 does not divide evenly.
-  return moved - needed > 1e-12 ? { moved, needed: needed < 1e-8 ? 0 : needed } : undefined;
-}
-
 /** Six decimals hide that 2^32 places do not divide evenly. Only all users are 100, and only none are 0. */
 export function toPercent(fraction: number): number {
   const rounded = Math.round(fraction * 1e8) / 1e6;

@@ -18,12 +18,20 @@ export function showDifference(before: Json, after: Json): string[] {
 
 function showJson(json: string, limit: number): string {
   const text = json.length > limit ? `${json.slice(0, limit)}…` : json;
-  return text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => character.split("").map(unicodeEscape).join(""));
+  return escapeUnsafe(text);
+}
+
+/** Characters that a terminal acts on or that cannot be seen, and the start of one of Pulumi's colour directives. */
+const UNSAFE = /[\p{C}\p{Zl}\p{Zp}]|(?!\p{Variation_Selector})\p{Default_Ignorable_Code_Point}|<(?=\{%)/gu;
+
+/** One line with those written as `\uXXXX`, so that JSON keeps its meaning. */
+export function escapeUnsafe(line: string): string {
+  return line.replace(UNSAFE, (character) => character.split("").map(unicodeEscape).join(""));
 }
 
 /** A key or a name: bare if it is one plain word, and otherwise in quotes. */
 export function showName(name: string): string {
-  return /^[\p{L}\p{N}_$][\p{L}\p{M}\p{N}_$./:-]{0,119}$/u.test(name) ? name : showValue(name, 120);
+  return /^[\p{L}\p{N}_$][\p{L}\p{M}\p{N}_$./:-]{0,119}$/u.test(name) ? escapeUnsafe(name) : showValue(name, 120);
 }
 
 /** ISO 8601, for seconds since 1970. Undefined beyond the range of a Date. */

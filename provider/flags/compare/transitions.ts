@@ -1,13 +1,16 @@
 /** One diagram for a flag's change: from each context to what it gets before and after. */
 import { isEmptyObject, type Json, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
+import type { Budget } from "./budget";
 import { Diagrams, nodesAt, type Diagram } from "./diagram";
 import type { Evaluator } from "./evaluator";
 import { readRule } from "./expression";
 import { HashLine } from "./hash-line";
 import { isServed, transitionOf, type Transition } from "./outcome";
+import { isInhabited } from "./paths";
 import { RuleDiagram } from "./rule-diagram";
-import { drawOf, type Draw } from "./shares";
+import type { SharedWork } from "./shared-work";
+import { drawOf, type Draw, type Shares } from "./shares";
 import { Space } from "./space";
 
 /** The flag before or after. It is undefined where it does not exist. */
@@ -22,28 +25,30 @@ export interface FlagPair {
   /** In seconds. Unless `isOneMoment`, every later time is compared too. */
   now: number;
   isOneMoment: boolean;
+  shared: SharedWork;
 }
 
 export interface Transitions {
   diagrams: Diagrams;
   space: Space;
   root: Diagram<Transition>;
+  /** Those in which users move, or may. */
   draws: Draw[];
-  /** The lines that each side's splits use. */
-  lines: [before: Set<HashLine>, after: Set<HashLine>];
 }
 
 /** Throws Undecided past the bound on the work. With `mistyped`, attributes also take types that no rule expects. */
-export function buildTransitions({ key, sides, now, isOneMoment }: FlagPair, mistyped: boolean = false): Transitions {
+export function buildTransitions(pair: FlagPair, budget: Budget, mistyped: boolean = false): Transitions {
+  const { key, sides, now, isOneMoment, shared } = pair;
   const before = sides[0];
   const after = sides[1];
   const { run } = after.flagd;
-  const diagrams = new Diagrams();
+  const diagrams = new Diagrams(budget);
   const $flagd: JsonObject = isOneMoment ? { flagKey: key, timestamp: now } : { flagKey: key };
-  const scope = { run, $flagd, variants: [before.flag?.variants ?? {}, after.flag?.variants ?? {}], tests: new Map() };
+  const variants = [before.flag?.variants ?? {}, after.flag?.variants ?? {}];
+  const scope = { run, $flagd, variants, tests: new Map(), shared, budget };
   const oldRule = readRule(ruleOf(before.flag), scope);
   const newRule = readRule(ruleOf(after.flag), scope);
-  const space = new Space([oldRule, newRule], run, { mistyped, now, budget: diagrams.budget });
+  const space = new Space([oldRule, newRule], run, { mistyped, now, budget }, shared);
 
   const oldDiagram = new RuleDiagram(diagrams, space, key, before.flagd);
   const newDiagram = new RuleDiagram(diagrams, space, key, after.flagd);
@@ -55,11 +60,28 @@ export function buildTransitions({ key, sides, now, isOneMoment }: FlagPair, mis
       transition,
     );
   });
-  const draws = nodesAt(root, isDraw).map((splits) => drawOf(splits, diagrams.budget));
-  return { diagrams, space, root, draws, lines: [oldDiagram.lines, newDiagram.lines] };
+  const draws = nodesAt(root, isDraw)
+    .map((splits) => drawOf(splits, budget))
+    .filter(({ shares }) => mayMove(shares))
+    .filter((draw) => !space.hasMembers || isInhabited(contextsOf([draw], { diagrams, root }), space, budget));
+  return { diagrams, space, root, draws };
 }
 
-export function isDraw({ variable }: Diagram<Transition>): boolean {
+/** The contexts that lead to one of the draws. */
+export function contextsOf(
+  draws: Draw[],
+  { diagrams, root }: Pick<Transitions, "diagrams" | "root">,
+): Diagram<boolean> {
+  const wanted = new Set(draws.map(({ splits }) => splits));
+  return diagrams.where(root, (node) => (isDraw(node) ? wanted.has(node) : undefined));
+}
+
+function mayMove(shares: Shares): boolean {
+  for (const { value } of shares.keys()) if (value.isMove || value.undecided !== undefined) return true;
+  return false;
+}
+
+function isDraw({ variable }: Diagram<Transition>): boolean {
   return !variable || variable instanceof HashLine;
 }
 

@@ -2,12 +2,14 @@
  * Values of one attribute that stand for all others: whatever value of the expected types it has, one of these gives
  * the same result in every test. "No user changes" rests on that, so each family says why its list is complete.
  */
-import { CLOCK } from "../calls";
+import { CLOCK, someCall } from "../calls";
 import { parseVersion } from "../evaluate/sem-ver";
 import { comparable, parseGoFloat } from "../evaluate/values";
+import { groupBy } from "../../base/group-by";
 import type { Json } from "../../base/json";
-import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
+import { TARGETING_KEY, typeMadeBy, type AttributeTest } from "./attribute-test";
 import type { Budget } from "./budget";
+import type { Member } from "./search";
 
 export interface Witness {
   /** Null stands for a missing attribute. */
@@ -15,7 +17,18 @@ export interface Witness {
   /** A `named` value is singled out by a test, an `edge` may turn out to be, and an `open` one stands for many. */
   role: "named" | "edge" | "open";
   /** Other values that are likely to test alike, for the search of a user with a certain place in a split. */
-  vary?: (token: string) => string;
+  vary?: (token: string) => Json;
+  /** A text or list like it that also holds the items. */
+  withMembers?: (items: Json[]) => Witness;
+}
+
+/** What rules do with an attribute, beyond testing it. */
+export interface Traits {
+  isHashed: boolean;
+  /** It is hashed, and the result depends on whether it comes as a number. */
+  hasNumericIds: boolean;
+  /** Where rules look for parts in it: the types that it may have, and the members that they look for. */
+  searched?: { text: boolean; list: boolean; members: Member[] } | undefined;
 }
 
 export interface WitnessOptions {
@@ -36,7 +49,7 @@ const MISTYPED: Json[] = [0, 1, true, false, "", "other", [], ["other"], { other
 export function witnessesOf(
   attribute: string,
   tests: readonly AttributeTest[],
-  isHashed: boolean,
+  { isHashed, hasNumericIds, searched }: Traits,
   { mistyped, now, budget }: WitnessOptions,
 ): Witness[] {
   const constants: Json[] = [];
@@ -50,6 +63,12 @@ export function witnessesOf(
   const family = tests.find((test) => test.family)?.family;
   const strings = constants.filter((value) => typeof value === "string");
   const numbers = constants.filter((value) => typeof value === "number");
+  const quantity = tests[0]?.quantity;
+  if (quantity && typeMadeBy(quantity) === "string") return [...strings.map(named), otherThan(strings), named(null)];
+  if (quantity) {
+    const noNumber = mayDivideByZero(quantity) ? [open(NaN)] : [];
+    return [...numbers.map(named), ...aroundNumbers([...numbers, ...bounds.map(Number)]), ...noNumber, named(null)];
+  }
   const texts = family === "text order" ? strings.concat(bounds.map(String)) : strings;
   const spelt = texts.map(speltNumber).filter(Number.isFinite);
   const isKey = attribute === TARGETING_KEY;
@@ -63,11 +82,12 @@ export function witnessesOf(
   if (isNumber) add(aroundNumbers([...numbers, ...(family === "number" ? bounds.map(Number) : []), ...spelt]));
   if (family === "version") add(aroundVersions(bounds, strings));
   if (family === "text order") add(aroundTexts(texts));
-  if (family === "parts") add(fromParts(tests, strings, isText, budget));
+  if (searched) add(fromParts(tests, strings, searched, budget));
   else if (isText || family === "version" || !(isNumber || isBoolean || isTruthiness)) add([otherThan(strings)]);
+  if (hasNumericIds) add([numericId(numbers.concat(spelt))]);
   if (isBoolean) add([named(true), named(false)]);
-  if (isTruthiness && (isText || (family && !isNumber))) add([edge("")]);
-  else if (isTruthiness && !isNumber && !isBoolean) add([open(true), open(false)]);
+  if (isTruthiness && (isText || ((family ?? searched?.text) && !isNumber))) add([edge("")]);
+  else if (isTruthiness && !searched && !isNumber && !isBoolean) add([open(true), open(false)]);
   // Identifiers travel as numbers and as text, which "==" takes for the same and "===" and "in" do not.
   if (numbers.length + spelt.length > 0) add([...numbers.map(String), ...spelt].map(edge));
   witnesses.push(named(null));
@@ -78,6 +98,17 @@ export function witnessesOf(
 function otherThan(strings: string[]): Witness {
   const value = strings.includes("other") ? `other${unusedCharacter(strings.join(""))}` : "other";
   return { value, role: "open", vary: String };
+}
+
+function numericId(taken: number[]): Witness {
+  let value = 100_000;
+  for (const used = new Set(taken); used.has(value);) value++;
+  return { value, role: "open", vary: (token) => Number(token.replace(/\D/g, "")) };
+}
+
+function mayDivideByZero(rule: Json): boolean {
+  const isSafe = (divisor: Json): boolean => typeof divisor === "number" && divisor !== 0;
+  return someCall(rule, (operator, operands) => /^[/%]$/.test(operator) && ![operands].flat().slice(1).every(isSafe));
 }
 
 function speltNumber(text: string): number {
@@ -129,43 +160,65 @@ function aroundVersions(bounds: Json[], strings: string[]): Witness[] {
   // Build metadata makes an equal version that no test of the text singles out.
   const build = `+${"b".repeat(strings.reduce((longest, text) => Math.max(longest, text.split("+")[1]?.length ?? 0), 0) + 1)}`;
   const respelt = strings.length === 0 ? [] : [...exact, ...lowest].map((version) => version + build);
-  return [...exact.map(edge), ...[...readable, ...lowest, ...respelt].map(open)];
+  // Even a bound stands for many values: 1.2.0 is also "v1.2".
+  return [...exact, ...readable, ...lowest, ...respelt].map(open);
 }
 
 /**
- * A string tests as its longest prefix, the members in it and its longest suffix do, joined by a character that no
- * constant has. A list tests as the members in it do. Readable joins come first, though they may match more.
+ * A text tests as its longest prefix, the members in it and its longest suffix do, joined by a character that no
+ * constant has. A list tests as the members in it do. The members are put in once a region asks for them.
  */
-function fromParts(tests: readonly AttributeTest[], strings: string[], isText: boolean, budget: Budget): Witness[] {
-  const prefixes = [...new Set(["", ...tests.flatMap((test) => test.prefix ?? [])])];
-  const suffixes = [...new Set(["", ...tests.flatMap((test) => test.suffix ?? [])])];
-  const members = [...new Set(tests.flatMap((test) => test.members ?? []))];
-  budget.spend(prefixes.length * suffixes.length * 2 ** members.length * (1 + members.length));
-  const subsets = members.reduce<Json[][]>((all, member) => all.concat(all.map((some) => [...some, member])), [[]]);
+function fromParts(
+  tests: readonly AttributeTest[],
+  strings: string[],
+  { text, list, members }: NonNullable<Traits["searched"]>,
+  budget: Budget,
+): Witness[] {
+  const parts = members.map(({ part }) => `${part}`);
+  const affixes = tests.flatMap((test) => test.affixes?.parts ?? []);
+  const gap = unusedCharacter([...affixes, ...parts, ...strings].join(""));
+  // A text in a list counts as 0 where "in" looks for a number.
+  const filler = members.some(({ part }) => part === 0) ? 0.5 : otherThan(parts).value;
+  const listOf = (items: Json[]): Witness => open(items.length > 0 ? items : [filler]);
+  const lists = list ? [{ ...listOf([]), withMembers: listOf }, open([])] : [];
+  if (!text) return lists;
 
-  const isString = isText || prefixes.length + suffixes.length > 2;
-  const isList = !isString || tests.some((test) => test.isListOnly);
-  const lists = isList ? [...subsets, [members.some((member) => member === 0) ? 0.5 : "other"]].map(open) : [];
-  // Only the example gains from strings here: the lists cover all that they can do.
-  const isAddress = members.some((member) => typeof member === "string" && member.includes("@"));
-  if (!isString && !isAddress) return lists;
-
-  const gap = unusedCharacter([...prefixes, ...suffixes, ...members.map(String), ...strings].join(""));
-  const shapes: NonNullable<Witness["vary"]>[][] = [[], []];
-  for (const prefix of prefixes) {
-    for (const suffix of suffixes) {
-      for (const subset of subsets) {
-        shapes[0]?.push((token) => `${prefix}${token}${subset.map(String).join(" ")}${suffix}`);
-        shapes[1]?.push((token) => [prefix, token, ...subset.map(String), suffix].join(gap));
-      }
-    }
-  }
-  const [readable = [], exact = []] = shapes;
-  return [
-    ...readable.map((vary): Witness => ({ value: vary("someone"), role: "open", vary })),
-    ...exact.map((vary): Witness => ({ value: vary(""), role: "open", vary })),
-    ...lists,
+  const prefixes = distinctAffixes("start", tests, parts, budget);
+  const suffixes = distinctAffixes("end", tests, parts, budget);
+  budget.spend(prefixes.length * suffixes.length);
+  type Join = (prefix: string, token: string, items: string[], suffix: string) => string;
+  const textsOf = (join: Join, token: string): Witness[] =>
+    prefixes.flatMap((prefix) =>
+      suffixes.map((suffix): Witness => {
+        const withMembers = (items: Json[]): Witness => {
+          const vary = (other: string): string => join(prefix, other, items.map(String), suffix);
+          return { value: vary(token), role: "open", vary };
+        };
+        return { ...withMembers([]), withMembers };
+      }),
+    );
+  // Readable joins come first, though they may match more.
+  const texts = [
+    ...textsOf((prefix, token, items, suffix) => `${prefix}${token}${items.join(" ")}${suffix}`, "someone"),
+    ...textsOf((prefix, token, items, suffix) => [prefix, token, ...items, suffix].join(gap), ""),
   ];
+  return parts.some((part) => part.includes("@")) ? [...texts, ...lists] : [...lists, ...texts];
+}
+
+/** No affix, and one of those that pass the same tests and bring the same members along. */
+function distinctAffixes(
+  place: "start" | "end",
+  tests: readonly AttributeTest[],
+  members: string[],
+  budget: Budget,
+): string[] {
+  const own = tests.filter((test) => test.affixes?.place === place);
+  const affixes = own.flatMap((test) => test.affixes?.parts ?? []);
+  budget.spend((affixes.length * (affixes.length + members.length)) / 8);
+  const alike = groupBy(["", ...affixes], (affix) =>
+    JSON.stringify([own.map((test) => test.run(affix)), members.filter((member) => affix.includes(member))]),
+  );
+  return [...alike.values()].map(([first]) => first as string);
 }
 
 function unusedCharacter(text: string): string {

@@ -49,7 +49,7 @@ export function checkClaims({ edits, contexts, time, versions, ask, users }: Tri
     const partial = moves.filter(({ percent }) => percent < 100);
     const sampled = partial[index % partial.length];
     const crowd = sampled ? usersLike(examples[moves.indexOf(sampled)]!, users) : [];
-    return { edit, change, moves, sampled, queries: [...examples, ...contexts, ...crowd] };
+    return { edit, change, moves, sampled, queries: [...examples, ...contexts.map(expectedBy(edit)), ...crowd] };
   });
   const answers = ask(
     cases.flatMap(({ edit, queries }) => [
@@ -61,13 +61,16 @@ export function checkClaims({ edits, contexts, time, versions, ask, users }: Tri
   cases.forEach(({ edit, change, moves, sampled, queries }, index) => {
     const about = (what: string, detail?: unknown) => `${what}: ${JSON.stringify({ detail, ...edit, change })}`;
     const [olds, news] = [answers[2 * index]!, answers[2 * index + 1]!];
+    const fails = (answer: Answer) => answer.errorCode !== undefined && answer.errorCode !== "FLAG_DISABLED";
     const isMoved = (at: number) =>
-      olds[at]!.variant !== news[at]!.variant || JSON.stringify(olds[at]!.value) !== JSON.stringify(news[at]!.value);
+      (fails(news[at]!) && !fails(olds[at]!)) ||
+      olds[at]!.variant !== news[at]!.variant ||
+      JSON.stringify(olds[at]!.value) !== JSON.stringify(news[at]!.value);
     const goes = (at: number, { from, to }: Move) =>
       isMoved(at) && (olds[at]!.variant ?? null) === from && (news[at]!.variant ?? null) === to;
 
     counts.moves += moves.length;
-    if (change?.breaking) counts.reshuffles++;
+    if (change?.breakingReasons.some(({ kind }) => kind === "reshuffle")) counts.reshuffles++;
     if (change?.undecided) counts.undecided++;
     else if (change && moves.length === 0) counts.harmless++;
     if (edit.isRewrite && versions[0] === versions[1]) {
@@ -94,6 +97,15 @@ export function checkClaims({ edits, contexts, time, versions, ask, users }: Tri
     assert.ok(Math.abs(moved - expected) <= 4.5 * deviation + 2, about(`${moved} of ${users} users move`, sampled));
   });
   return counts;
+}
+
+/** `roles` may come as text only where a rule looks into it with "in". */
+function expectedBy(edit: Edit): (query: Query) => Query {
+  const takesText = /"in":\["[\w-]+",\{"var":"roles"/.test(JSON.stringify(edit));
+  return ({ context, seconds }) =>
+    typeof context.roles === "string" && !takesText
+      ? { context: { ...context, roles: context.roles.split(" ") }, seconds }
+      : { context, seconds };
 }
 
 /** Other users with the example's attributes. Those whom a rule names stay themselves. */

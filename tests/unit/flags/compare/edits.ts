@@ -14,10 +14,12 @@ const call = (operators: string[], ...operands: (fc.Arbitrary<Json> | JsonObject
     .map(([operator, ...given]) => ({ [operator]: given }));
 
 const PLANS = ["free", "pro", "team"];
+const ROLES = ["admin", "admin-eu", "beta"];
 const ORDER = ["<", "<=", ">", ">="];
 export const NAMED_USERS = ["alice", "bob"];
 export const MOMENTS = [1e9, 4e9, 4.1e9];
 
+const anyOf = (tests: Json[]) => fc.subarray(tests, { minLength: 2 }).map((or): Json => ({ or }));
 const age = pick(0, 13, 18, 21, 64.5);
 const test = fc.oneof(
   call(["==", "!=", "===", "!=="], read("plan"), pick(...PLANS)),
@@ -28,8 +30,14 @@ const test = fc.oneof(
   call(["ends_with"], read("email"), pick("@example.com", ".com", "@example.org")),
   call(["starts_with"], read("email"), pick("qa", "qa-eu")),
   call(["in"], pick("@example", "+test"), read("email")),
-  call(["in"], pick("admin", "beta"), read("roles")),
-  call(["contains_any", "contains_all"], read("roles"), fc.constant(["admin", "beta"])),
+  call(["in"], pick(...ROLES), read("roles")),
+  call(["contains_any", "contains_all", "contains_none"], read("roles"), fc.subarray(ROLES, { minLength: 1 })),
+  anyOf(ROLES.map((role) => ({ in: [role, read("roles")] }))),
+  anyOf(["@example", "@example.com", "+test", "qa"].map((part) => ({ in: [part, read("email")] }))),
+  anyOf([".com", "@example.com", "@example.org", ".de"].map((end) => ({ ends_with: [read("email"), end] }))),
+  anyOf(PLANS.map((plan) => ({ "==": [read("plan"), plan] }))),
+  call(ORDER, { "*": [read("qty"), read("price")] }, pick(50, 300)),
+  call(["<", "<="], read("age"), age, age),
   call([...ORDER, "=="], read("age"), age),
   call(ORDER, age, read("age")),
   call(["<", "<="], age, read("age"), age),
@@ -96,7 +104,9 @@ function rewritten(operator: string, operands: Json[]): Json | undefined {
   const [first = null, second = null, third = null] = operands;
   if (operator === "if" && operands.length <= 3) return { if: [{ "!": [first] }, third, second] };
   if (operator === "if") return { if: [first, second, { if: operands.slice(2) }] };
-  if (operator === "and") return { "!": { or: operands.toReversed().map((each) => ({ "!": [each] })) } };
+  // A product fails without its factors, so the order of conditions counts.
+  if (operator === "and" && !JSON.stringify(operands).includes("qty"))
+    return { "!": { or: operands.toReversed().map((each) => ({ "!": [each] })) } };
   if (INVERSE[operator]) return { "!": [{ [INVERSE[operator]]: [second, first] }] };
   if (operator === "in" && Array.isArray(second)) return { or: second.map((each) => ({ "==": [first, each] })) };
   if (operator !== "fractional") return undefined;
@@ -187,7 +197,12 @@ export const context: fc.Arbitrary<JsonObject> = fc.record(
         pick("@example.com", "@example.org", "@example.net", "@b.com", "@b.de"),
       )
       .map((parts) => parts.join("")),
-    roles: fc.subarray(["admin", "beta", "guest"]),
+    roles: fc.oneof(
+      fc.subarray([...ROLES, "guest"]),
+      fc.subarray(ROLES).map((roles) => roles.join(" ")),
+    ),
+    qty: pick(0, 1, 10),
+    price: pick(5, 30, 50, 400),
     age: pick(-1, 0, 5, 13, 17.5, 18, 19, 21, 40, 64.5, 65),
     joined: pick("2025-12-31", "2026-01-01", "2026-03-01", "2026-06-01", "2027-01-01"),
     version: pick(

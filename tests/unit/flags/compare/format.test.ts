@@ -96,7 +96,7 @@ describe("the summary of two deliveries", () => {
 });
 
 describe("users' text in a summary", () => {
-  const hostile = "`a`` | <img src=x> @team [x](http://x) **b**\n# c\u001b[2J\u202e";
+  const hostile = "`a`` | <img src=x> @team [x](http://x) **b**\n# c\u001b[2J\u202e\u009b\u3164<{%fg 1%}>";
   const variants = { [hostile]: hostile, off: "" };
   const verdicts = judge(
     { [hostile]: flag(undefined, { variants }) },
@@ -106,7 +106,15 @@ describe("users' text in a summary", () => {
   it("stays on its line, with no control characters", () => {
     const text = formatText(verdicts, { name: hostile });
     assert.doesNotMatch(text, /[^\P{C}\n]/u);
-    assert.doesNotMatch(text, /^# c/m);
+    assert.doesNotMatch(text, /^# c|\u3164|<\{%/m);
+  });
+
+  it("is as safe in a computed condition, and in the reason why a flag is undecided", () => {
+    const value = { var: hostile };
+    const rules = [{ cat: [hostile, value] }, onIf({ sem_ver: [value, hostile, value] }), onIf({ [hostile]: [value] })];
+    for (const rule of [...rules, onIf({ ">": [{ "*": [value, 2] }, 5] })]) {
+      assert.doesNotMatch(formatText(judge({ f: flag() }, { f: flag(rule) })), /[^\P{C}\n]|^# c|<\{%/mu);
+    }
   });
 
   it("stays inside code spans in Markdown", () => {
@@ -114,9 +122,10 @@ describe("users' text in a summary", () => {
     // CommonMark: a span runs from a string of backticks to the next of the same length.
     const outside = markdown.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, "X");
     assert.deepEqual(outside.split("\n"), [
-      "### X: 2 flags change",
+      "### X: 2 flags change, 1 breaking",
       "",
       "- X",
+      "  - **BREAKING**: some users now get an error",
       "  - all users where X go from X to an error",
       "  - all users where X go X -> X",
       "- X: added; 5% of users get X, 95% X",

@@ -2,6 +2,7 @@ import MurmurHash3 from "imurmurhash";
 import assert from "node:assert/strict";
 import type { Json } from "../../../../provider/base/json";
 import { booleanFlag, rollout as buildRollout, when } from "../../../../provider/flags/builders";
+import { formatText, mayBreak } from "../../../../provider/flags/compare";
 import type { FlagDefinition } from "../../../../provider/flags/model";
 import { compare, flag, is, judge, onIf, read, rollout } from "./support";
 
@@ -118,17 +119,88 @@ describe("whom a change moves", () => {
       'all users where email ends with "@example.com" and user.country is "DE" go on -> off',
     ],
     [
-      "a misspelt variant",
-      onIf(staff),
-      onIf(staff, "onn"),
-      'all users where email ends with "@example.com" go from on to an error',
+      "alternatives on two attributes",
+      undefined,
+      onIf({ or: [is("team", "core"), is("tier", 1)] }),
+      'all users where team is "core" or tier is 1 go off -> on',
     ],
     [
-      "a variant that the context names",
+      "a search of a text or a list that becomes one of a list",
+      onIf({ in: ["ops", read("teams")] }),
+      onIf({ contains_all: [read("teams"), ["ops"]] }),
+      'all users where teams is not a list and contains "ops" go on -> off',
+    ],
+    [
+      "any member that becomes all",
+      onIf({ contains_any: [read("teams"), ["ops", "dev"]] }),
+      onIf({ contains_all: [read("teams"), ["ops", "dev"]] }),
+      'all users where teams contains some but not all of "ops", "dev" go on -> off',
+    ],
+    [
+      "a list with a fallback",
+      onIf({ in: ["ops", read("teams")] }),
+      onIf({ in: ["ops", { var: ["teams", ["ops"]] }] }),
+      "all users where teams is missing go off -> on",
+    ],
+    [
+      "a range with the attribute at its end",
+      onIf({ "<": [read("age"), 18, 99] }),
+      onIf({ "<": [read("age"), 21] }),
+      "all users where age is at least 18 and is less than 21 go off -> on",
+    ],
+    [
+      "a prefix that was no text",
+      onIf({ starts_with: [read("zip"), 10] }),
+      onIf({ starts_with: [read("zip"), "10"] }),
+      'all users where zip starts with "10" go off -> on',
+    ],
+    [
+      "a version that was none",
+      onIf(version(">=", "two")),
+      onIf(version(">=", "2.0.0")),
+      "all users where version is at least 2.0.0 go off -> on",
+    ],
+    [
+      "a version bound that becomes strict",
+      onIf(version(">=", "2.0.0")),
+      onIf(version(">", "2.0.0")),
+      "all users where version is a version equal to 2.0.0 go on -> off",
+    ],
+    [
+      "equal text that becomes an equal version",
+      onIf(is("version", "2.0.0")),
+      onIf(version("=", "2.0.0")),
+      'all users where version is a version equal to 2.0.0 and is not "2.0.0" go off -> on',
+    ],
+    [
+      "a bound on a computed number",
+      onIf({ ">=": [{ "/": [{ "+": [read("a"), read("b")] }, 4] }, 30] }),
+      onIf({ ">=": [{ "/": [{ "+": [read("a"), read("b")] }, 4] }, 70] }),
+      "all users where (a + b) / 4 is at least 30 and is less than 70 go on -> off",
+    ],
+    [
+      "a part of a text",
+      onIf({ "==": [{ substr: [read("locale"), 3, 2] }, "CH"] }),
+      onIf({ in: [{ substr: [read("locale"), 3, 2] }, ["CH", "AT"]] }),
+      'all users where substr(locale, 3, 2) is "AT" go off -> on',
+    ],
+    [
+      "the time since a moment in the context",
+      onIf({ ">": [{ "-": [read("$flagd.timestamp"), read("joined")] }, 60] }),
+      onIf({ ">": [{ "-": [read("$flagd.timestamp"), read("joined")] }, 600] }),
+      "all users where the time - joined is more than 60 and is at most 600 go on -> off",
+    ],
+    [
+      "two sets of alternatives",
       undefined,
-      read("choice"),
-      'all users where choice is "on" go off -> on',
-      'all users where choice is present and is none of "on", "off" go from off to an error',
+      onIf({ and: [{ or: [is("a", "x"), is("b", "x")] }, { or: [is("c", "x"), is("d", "x")] }] }),
+      'all users where (a is "x" or b is "x") and (c is "x" or d is "x") go off -> on',
+    ],
+    [
+      "a comparison of two attributes",
+      undefined,
+      onIf({ "==": [read("owner"), read("viewer")] }),
+      "all users where owner is viewer go off -> on",
     ],
   ];
   for (const [title, before, after, ...lines] of RULES) {
@@ -138,6 +210,20 @@ describe("whom a change moves", () => {
       assert.ok(!change.breaking && change.moves.every(({ example }) => example));
     });
   }
+
+  it("lists the widest moves first", () => {
+    const names = [..."abcdefg"];
+    const variants = Object.fromEntries([...names, "rest", "new"].map((name) => [name, name]));
+    const ladder = { if: [...names.flatMap((name) => [is("org", name), name]), staff, "a"] };
+    const { lines } = compare(
+      flag(ladder, { variants, defaultVariant: "rest" }),
+      flag(undefined, { variants, defaultVariant: "new" }),
+    );
+    assert.deepEqual(
+      lines.map((line) => line.replace(/.* go /, "")),
+      ["rest -> new", "a -> new", "b -> new", "c -> new", "d -> new", "and 3 more moves"],
+    );
+  });
 
   it("gives a move's fields", () => {
     const [{ example, ...move }] = JSON.parse(JSON.stringify(compare(flag(rollout(10)), flag(rollout(50))).moves));
@@ -170,7 +256,10 @@ describe("whom a change moves", () => {
       "no user changes (edited: variants)",
     ]);
     assert.deepEqual(compare(flag(), flag(undefined, { state: "DISABLED" })).lines, [
-      "all users go from off to the caller's default",
+      "is now DISABLED; all users go from off to the caller's default",
+    ]);
+    assert.deepEqual(compare(flag(undefined, { state: "DISABLED" }), flag()).lines, [
+      "is now ENABLED; all users go from the caller's default to off",
     ]);
   });
 
@@ -246,6 +335,21 @@ describe("whom a change moves", () => {
       });
     }
 
+    it("is no change where constants keep every user from the edited part", () => {
+      const [never, always] = [{ "==": ["production", "staging"] }, { in: ["production", ["production"]] }];
+      const named = { cat: ["o", read("ending")] };
+      const shapes = [
+        (dead: Json): Json => ({ if: [never, dead, rollout(10)] }),
+        (dead: Json): Json => ({ if: [always, named, dead] }),
+        (dead: Json): Json => ({ if: [{ and: [{ "!": [always] }, dead] }, "on", computed, "on"] }),
+        (dead: Json): Json => ({ if: [{ "==": [rollout(5, read("a")), read("b")] }, "on", never, dead, "off"] }),
+      ];
+      for (const shape of shapes) {
+        const { lines } = compare(flag(shape(rollout(50))), flag(shape({ cat: [read("x"), "y"] })));
+        assert.deepEqual(lines, ["no user changes (edited: targeting)"]);
+      }
+    });
+
     it("names a mistyped context that would move", () => {
       const { moves, undecided, mistypedExample } = compare(
         flag(onIf(is("plan", "pro"))),
@@ -258,7 +362,10 @@ describe("whom a change moves", () => {
   describe("what is not decided", () => {
     it("is a result that is computed, unless nothing that bears on it changes", () => {
       const named = flag({ cat: ["o", read("ending")] });
-      assert.match(compare(flag(), named).undecidedReason!, /^its result is computed from the context, by \{"cat":/);
+      assert.match(
+        compare(flag(), named).undecidedReason!,
+        /^its result is computed from the context, by cat\("o", ending\)$/,
+      );
       assert.ok(compare(named, { ...named, variants: { on: false, off: true } }).undecided);
       assert.deepEqual(compare(named, { ...named, metadata: { team: "a" } }).lines, [
         "no user changes (edited: metadata)",
@@ -270,13 +377,6 @@ describe("whom a change moves", () => {
       const { undecidedReason, moves } = compare(flag(onIf({ "<": [a, b] })), flag(onIf({ ">": [b, a] })));
       assert.match(undecidedReason!, /^users may move where .* but no such context was found$/);
       assert.deepEqual(moves, []);
-    });
-
-    it("is a rule past the bound on the work", () => {
-      const roles = Array.from({ length: 30 }, (_, index) => ({ in: [`role-${index}`, read("roles")] }));
-      assert.deepEqual(compare(flag(), flag(onIf({ or: roles }))).lines, [
-        "undecided: its rules take over 2,000,000 steps to compare",
-      ]);
     });
 
     it("is not a list of 20,000 users, nor 40 rules on 80 attributes", () => {
@@ -325,13 +425,99 @@ describe("what breaks", () => {
     assert.ok(!compare(flag(split(["green", 1], ["blue", 1], ["red", 1]), colours), flag(undefined, colours)).breaking);
   });
 
-  it("is another type, but not a fraction after a whole number", () => {
+  it("is another type, and a fraction after whole numbers", () => {
     const of = (value: Json) => flag(undefined, { variants: { only: value }, defaultVariant: "only" });
     assert.deepEqual(compare(of(5), of("5")).lines, [
       "BREAKING: was a number, is now a string; callers get TYPE_MISMATCH",
     ]);
     assert.match(compare(of(5), { ...of("5"), state: "DISABLED" }).lines[0]!, /TYPE_MISMATCH once it is enabled$/);
-    assert.ok(!compare(of(5), of(5.5)).breaking);
+    assert.deepEqual(compare(of(5), of(5.5)).lines, [
+      "BREAKING: was an integer, is now a float; callers that read an integer get a truncated value or TYPE_MISMATCH",
+      "all users keep only, whose value changes: 5 -> 5.5",
+    ]);
+    assert.ok(!compare(of(5.5), of(5)).breaking && !compare(of(5.5), of(6.5)).breaking);
+  });
+
+  it("is an error that users did not get before, whatever they got", () => {
+    const [misspelt, broken] = [onIf(staff, "onn"), "BREAKING: some users now get an error"];
+    const who = 'all users where email ends with "@example.com"';
+    assert.deepEqual(compare(flag(onIf(staff)), flag(misspelt)).lines, [broken, `${who} go from on to an error`]);
+    const noDefault = { defaultVariant: null };
+    assert.deepEqual(compare(flag(undefined, noDefault), flag(misspelt, noDefault)).lines, [
+      broken,
+      `${who} go from the caller's default to an error`,
+    ]);
+    assert.match(formatText(judge({}, { f: flag(misspelt) })), new RegExp(`${broken}\n +added\n +${who} get an error`));
+    assert.deepEqual(compare(flag(), flag(read("choice"))).lines, [
+      broken,
+      'all users where choice is present and is none of "on", "off" go from off to an error',
+      'all users where choice is "on" go off -> on',
+    ]);
+    assert.ok(!compare(flag(misspelt), flag(misspelt, { defaultVariant: "on" })).breaking);
+    assert.ok(!compare(flag(), flag(undefined, { state: "DISABLED" }), { versions: ["v0.15.0", "v0.15.0"] }).breaking);
+  });
+
+  it("is a reshuffle of values, under new names or the old ones, but not a new value", () => {
+    const of = (variants: Record<string, Json>) => {
+      const names = Object.keys(variants);
+      return flag(split(...names.map((name): [Json, number] => [name, 1])), { variants, defaultVariant: names[0] });
+    };
+    const causesOf = (variants: Record<string, Json>) =>
+      compare(of({ a: 1, b: 2 }), of(variants)).breakingReasons.map((each) => each.kind === "reshuffle" && each.cause);
+    const edits: Record<string, Json>[] = [
+      { y: 2, x: 1 },
+      { a: 2, b: 1 },
+      { x: 1, y: 2 },
+      { a: 2, b: 3 },
+    ];
+    assert.deepEqual(edits.map(causesOf), [["sides"], ["values"], [], []]);
+  });
+
+  it("is a reshuffle of numeric ids, which flagd hashes otherwise than their text", () => {
+    const [asIs, asText] = [read("org"), { cat: [read("org")] }].map((input) => flag(rollout(10, input)));
+    const { breakingReasons, moves } = compare(asText!, asIs!);
+    assert.deepEqual(breakingReasons, [
+      { kind: "reshuffle", when: "org is a number", percent: 18, needed: 0, cause: "input" },
+    ]);
+    assert.equal(typeof moves[0]?.example?.org, "number");
+    // These releases do not split by a number at all.
+    const { lines } = compare(asIs!, asText!, { versions: ["v0.16.1", "v0.16.1"] });
+    assert.match(lines.join("\n"), /^10% of users \(by org\) where org is a number go off -> on/m);
+  });
+
+  it("is put down to the input where only some users' input changes", () => {
+    const [before, after] = [rollout(20), { if: [staff, rollout(20, ofUser), rollout(20)] }];
+    assert.match(compare(flag(before), flag(after)).lines[0]!, /^BREAKING: reshuffled by the split's new input/);
+  });
+
+  it("names the attributes of the old and the new input", () => {
+    const { lines } = compare(flag(rollout(20, read("org"))), flag(rollout(20)));
+    assert.match(lines[0]!, /^BREAKING: reshuffled by the split's new input \(org -> targetingKey\): 32% of users/);
+  });
+
+  it("may be an undecided flag, if that has a split", () => {
+    const named = { cat: ["o", read("ending")] };
+    const verdicts = judge({ a: flag(), b: flag(rollout(5)) }, { a: flag(named), b: flag(named) });
+    assert.deepEqual(
+      verdicts.map((verdict) => [verdict.undecided, verdict.breaking, mayBreak(verdict)]),
+      [
+        [true, false, false],
+        [true, false, true],
+      ],
+    );
+  });
+
+  it("is called a rename only for a like key, or a rule that no other flag has", () => {
+    const guessFor = (key: string, definition: FlagDefinition, others = {}) =>
+      formatText(judge({ "dark-mode": definition, ...others }, { [key]: definition, ...others })).includes("renamed");
+    assert.deepEqual(
+      [guessFor("darkMode", flag()), guessFor("dark-mode-v2", flag()), guessFor("night", flag(onIf(staff)))],
+      [true, true, true],
+    );
+    assert.deepEqual(
+      [guessFor("safe-mode", flag()), guessFor("night", flag(onIf(staff)), { third: flag(onIf(staff)) })],
+      [false, false],
+    );
   });
 
   it("is a removal, and so a rename", () => {

@@ -29,19 +29,37 @@ const parse = (list: string) =>
   list.split(", ").map((text) => (text.endsWith("Z") ? Date.parse(text) / 1000 : JSON.parse(text)));
 const has = (value: Value, part: string) => (value as string | undefined)?.includes(part) ?? false;
 
+const product = ({ qty, price }: JsonObject) =>
+  qty === undefined || price === undefined ? undefined : (qty as number) * (price as number);
+
 const PHRASES: [string, (value: Value, ...groups: string[]) => boolean][] = [
   ["is missing", (value) => value === undefined],
   ["is present", (value) => value !== undefined],
   ["is (not )?truthy", (value, not) => Boolean(value) === !not],
   [
-    String.raw`is (a version outside )?([\d.]+)x`,
+    String.raw`is a version (?:(outside)|in) ([\d.]+)x`,
     (value, outside, series) => versionKey(value)?.startsWith(series!) === !outside,
   ],
   [
-    `(is (?:below |at most |above |at least |a version other than )?)${VERSION}`,
+    `(is (?:below |at most |above |at least |a version other than |a version equal to ))${VERSION}`,
     (value, words, bound) => compare(words!, versionKey(value), versionKey(bound)!),
   ],
   ["is (not )?a version", (value, not) => (versionKey(value) !== undefined) === !not],
+  ["is (not )?a list", (value, not) => Array.isArray(value) === !not],
+  ["(cannot|can) be computed", (value, how) => (value === undefined) === (how === "cannot")],
+  [
+    `(start|end)s with (one|none) of ${VALUES}`,
+    (value, side, how, list) =>
+      parse(list!).some((part) =>
+        (value as string | undefined)?.[side === "start" ? "startsWith" : "endsWith"](part),
+      ) ===
+      (how === "one"),
+  ],
+  [
+    `contains (some but not all|all or none) of ${VALUES}`,
+    (value, how, list) =>
+      new Set(parse(list!).map((part) => has(value, part))).size === (how === "all or none" ? 1 : 2),
+  ],
   ["is (not )?a (number|string)", (value, not, type) => (typeof value === type) === !not],
   [
     `((?:is|sorts) (?:less than|at most|more than|at least|(?:at or )?(?:before|after))) ${VALUES}`,
@@ -81,12 +99,17 @@ export function readWords(when: string): Holds {
       return (...given) => inner(...given) === !group[1];
     }
     const name = (subject =
-      take(String.raw`(?!is |does |starts |ends |contains |sorts )(the time|[\w.]+) `)?.[1] ?? subject);
+      take(String.raw`(?!is |does |starts |ends |contains |sorts |can )(the time|qty \* price|[\w.]+) `)?.[1] ??
+      subject);
     for (const [pattern, holds] of PHRASES) {
       const groups = take(pattern)?.slice(1);
       if (!groups) continue;
       const valueIn = (context: JsonObject) =>
-        name.split(".").reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], context) as Value;
+        name === "qty * price"
+          ? product(context)
+          : (name
+              .split(".")
+              .reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], context) as Value);
       return (context, seconds) => holds(name === "the time" ? seconds : valueIn(context), ...groups);
     }
     return assert.fail(`cannot read "${rest}" in: ${when}`);

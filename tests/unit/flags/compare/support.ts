@@ -2,6 +2,7 @@ import { DEFAULT_FLAGD_VERSION } from "../../../../provider/flags";
 import type { Json, JsonObject } from "../../../../provider/base/json";
 import { formatText, judgeSets, type Time } from "../../../../provider/flags/compare";
 import type { FlagDefinition } from "../../../../provider/flags/model";
+import { withRollout } from "../../../../provider/flags/rollout";
 
 export const NOW = new Date("2027-01-01T00:00:00Z");
 
@@ -40,4 +41,10 @@ export function compare(before: FlagDefinition, after: FlagDefinition, options?:
   const verdicts = judge({ f: before }, { f: after }, options);
   const lines = formatText(verdicts).split("\n").slice(1);
   return { ...verdicts[0]!.explain(), lines: lines.map((line) => line.slice("  f   ".length)) };
+}
+
+/** The rule of a rollout of "on", with a percentage from each moment on, for users to whom `rule` gives nothing. */
+export function dated(steps: Record<string, number>, rule: Json = null): Json {
+  const share = Object.entries(steps).map(([at, percent]) => ({ at: Date.parse(at) / 1000, percent }));
+  return withRollout(rule, { variant: "on", share: share.sort((a, b) => a.at - b.at) }, "off");
 }
