@@ -36,15 +36,18 @@ export function oneOf<T extends string>(option: string, value: string, choices: 
 
 /** What `readDocuments` needs for a FILE argument, where `-` is standard input. */
 export async function inputOf(file: string): Promise<DocumentInput> {
-  if (file !== "-") return { file };
+  return file === "-" ? { bytes: await bytesIn(process.stdin), file: "<stdin>" } : { file };
+}
+
+export async function bytesIn(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of stream) {
     chunks.push(chunk);
     // The reader refuses what is over the limit, so there is no need to wait for the rest.
     if ((size += chunk.length) > MAX_INPUT_BYTES) break;
   }
-  return { bytes: Buffer.concat(chunks), file: "<stdin>" };
+  return Buffer.concat(chunks);
 }
 
 /** One line for each finding, on standard error unless another stream is given. */

@@ -1,16 +1,7 @@
 import { isError, type Finding } from "../base/finding";
-import {
-  formatMarkdown,
-  formatText,
-  judgeSets,
-  mayAffectUsers,
-  type ComparedFlag,
-  type Verdict,
-} from "../flags/compare";
+import { formatMarkdown, formatText, judgeSets, mayAffectUsers, mayBreak, type Verdict } from "../flags/compare";
 import { readContexts } from "../flags/compare/contexts";
-import { compileDocument } from "../flags/compile";
-import { type RawFinding, toFinding } from "../flags/raw-finding";
-import { documentsOf } from "../flags/inspect";
+import { escapeUnsafe, showName } from "../flags/compare/show";
 import { quote } from "../base/wording";
 import {
   EXIT_BAD_INPUT,
@@ -23,6 +14,7 @@ import {
   printFindings,
   refuse,
 } from "./command";
+import { readSide, whyNotComparable, type Side } from "./diff-sides";
 import { FLAGD_VERSION, readMoment, WITH } from "./flag-options";
 
 const FORMATS = {
@@ -33,7 +25,10 @@ const FORMATS = {
       verdicts.map((verdict) => verdict.explain()),
       null,
       2,
-    ),
+    )
+      .split("\n")
+      .map(escapeUnsafe)
+      .join("\n"),
 };
 
 export async function run(argv: string[]): Promise<number> {
@@ -61,20 +56,18 @@ export async function run(argv: string[]): Promise<number> {
   const failOn = values["fail-on"] === undefined ? undefined : oneOf("fail-on", values["fail-on"], ["breaking", "any"]);
   const at = values.at === undefined ? undefined : readMoment(values.at);
 
-  const [before, after] = [
-    await readFlags(oldPath, values["old-with"] ?? values.with),
-    await readFlags(newPath, values.with),
-  ];
+  const before = await readSide("OLD", oldPath, values["old-with"] ?? values.with);
+  const after = await readSide("NEW", newPath, values.with);
   const real = values.contexts === undefined ? undefined : readContexts(await inputOf(values.contexts));
   // A fault in the new flags often explains a surprising result. One in the old flags may be what the change mends.
-  const findings = [...before.findings.filter(isError), ...after.findings, ...(real?.findings ?? [])];
+  const needsFlagSet = ({ code }: Finding): boolean => code === "needs-flag-set";
+  const isMended = (finding: Finding): boolean => needsFlagSet(finding) && !after.findings.some(needsFlagSet);
+  const oldFindings = before.findings.filter((finding) => isError(finding) || isMended(finding));
+  const findings = [...before.loadFaults, ...oldFindings, ...after.findings, ...(real?.findings ?? [])];
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
-  if ([before, after].every((side) => side.findings.some(({ code }) => code === "unknown-ref"))) {
-    return refuse(
-      "OLD and NEW both lack an evaluator, so a change to a flag that uses it would look harmless. Name its file with --with.",
-    );
-  }
+  const obstacle = whyNotComparable(before, after);
+  if (obstacle) return refuse(obstacle);
 
   const flagdVersion = values["flagd-version"];
   const changes = judgeSets(
@@ -82,25 +75,24 @@ export async function run(argv: string[]): Promise<number> {
     { flags: after.flags, flagdVersion },
     { time: at ? { at } : { from: new Date() }, contexts: real?.contexts },
   );
-  const text = FORMATS[format](changes);
-  process.stdout.write(`${text || "No flag changes."}\n`);
+  const isRepair = before.loadFaults.length > 0;
+  const text = FORMATS[format](changes) || (isRepair ? "NEW adds no flag." : "No flag changes.");
+  if (isRepair) (format === "json" ? process.stderr : process.stdout).write(`${describeRepair(before, after)}\n\n`);
+  process.stdout.write(`${text}\n`);
 
-  const fails = failOn && changes.some(failOn === "any" ? mayAffectUsers : ({ breaking }) => breaking);
-  return fails ? EXIT_BAD_INPUT : EXIT_OK;
+  if (failOn === "any") return isRepair || changes.some(mayAffectUsers) ? EXIT_BAD_INPUT : EXIT_OK;
+  const failing = failOn ? changes.filter(mayBreak) : [];
+  if (failing.length > 0 && !failing.some(({ breaking }) => breaking)) {
+    const { flag } = failing[0] as Verdict;
+    return refuse(`Flag ${showName(flag)} is undecided and has a split, so the change may reshuffle its users.`);
+  }
+  return failing.length > 0 ? EXIT_BAD_INPUT : EXIT_OK;
 }
 
-/** What flagd would load is compared, faults and all, so that the mend of a fault shows whom it moves. */
-async function readFlags(path: string, shared?: string[]): Promise<{ flags: ComparedFlag[]; findings: Finding[] }> {
-  const rawFindings: RawFinding[] = [];
-  const documents = documentsOf(await inputOf(path), { shared }, rawFindings);
-  if (documents.length + rawFindings.length === 0) {
-    process.stderr.write(
-      `warning: ${path === "-" ? "<stdin>" : path} holds no flags, only manifests of other kinds.\n`,
-    );
-  }
-  const flags = documents.flatMap((document) => {
-    const checked = compileDocument(document, { skipsTests: true }, rawFindings)?.set.flags ?? [];
-    return checked.map(({ key, flagSetId, definition }) => ({ key, flagSetId, definition, manifest: document.name }));
-  });
-  return { flags, findings: rawFindings.map((raw) => toFinding(raw, { validation: "warn" })) };
+function describeRepair({ flags, unloadedKeys }: Side, after: Side): string {
+  const kept = new Set(after.flags.map(({ key }) => key));
+  const lost = unloadedKeys.filter((key) => !kept.has(key)).length;
+  const part = flags.length > 0 ? "A part of OLD" : "OLD";
+  const loss = lost > 0 ? ` NEW lacks ${lost} of the flags that were written there.` : "";
+  return `${part} cannot be loaded, so flagd serves no flag from it. What NEW serves in its place is listed as added.${loss}`;
 }

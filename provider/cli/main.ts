@@ -73,7 +73,7 @@ const COMMANDS: Record<string, Command> = {
       "--with PATH            a shared file or folder that belongs to both sides; may be repeated",
       "--old-with PATH        takes the place of --with for OLD, where the shared files change too",
       "--format F             text (default), markdown for a pull request's comment, or json, which lists every flag",
-      "--fail-on breaking     exit with 1 if a flag is removed, changes its type or reshuffles users",
+      "--fail-on breaking     exit with 1 if a flag is removed, changes its type, newly fails or may reshuffle users",
       "--fail-on any          exit with 1 unless it is shown that no user changes",
       `--flagd-version V      the release that serves NEW (default ${DEFAULT_FLAGD_VERSION})`,
       "--old-flagd-version V  the release that served OLD (default: the same)",

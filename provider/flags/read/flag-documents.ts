@@ -44,8 +44,13 @@ export interface FlagDocuments {
 
 const FLAG_KINDS: Json[] = ["FeatureFlag", "FeatureFlagConfiguration"];
 
+export interface ReadOptions {
+  /** Reads a ConfigMap's key whatever it ends in, as a volume's `items` may give flagd the file under another name. */
+  anyKey?: boolean;
+}
+
 /** Finds the flag definitions in an input: bare, in the operator's manifests, or in a ConfigMap. */
-export function readFlagDocuments(input: DocumentInput): FlagDocuments {
+export function readFlagDocuments(input: DocumentInput, options: ReadOptions = {}): FlagDocuments {
   const { file } = input;
   const { documents: sources, rawFindings } = readSource(input);
   const found: FlagDocuments = { documents: [], skipped: [], rawFindings };
@@ -55,7 +60,7 @@ export function readFlagDocuments(input: DocumentInput): FlagDocuments {
     if (tool) found.skipped.push(tool);
     else rawFindings.push({ code: "missing-flags", message, path: [], file });
   }
-  for (const source of sources) collectFlags(source, [], file, found);
+  for (const source of sources) collectFlags(source, [], file, found, options);
   return { ...found, rawFindings: withOneTemplate(rawFindings, found.documents.length > 0 ? [] : sources) };
 }
 
@@ -81,20 +86,28 @@ export function typosOf(source: SourceDocument, at: Path, part?: Path): RawFindi
 }
 
 /** Adds to `found` the flag definitions of the object at `at`. */
-export function collectFlags(source: SourceDocument, at: Path, file: string | undefined, found: FlagDocuments): void {
+export function collectFlags(
+  source: SourceDocument,
+  at: Path,
+  file: string | undefined,
+  found: FlagDocuments,
+  options: ReadOptions = {},
+): void {
   const value = valueAt(source.value, at);
   const isManifest =
     isObject(value) && typeof value.kind === "string" && ("apiVersion" in value || !("flags" in value));
   const manifest = isManifest ? value : {};
   const kind = isManifest ? (manifest.kind as string) : otherToolOf(value, file);
   if (kind?.endsWith("List") && Array.isArray(manifest.items)) {
-    return manifest.items.forEach((_, index) => collectFlags(source, [...at, "items", index], file, found));
+    return manifest.items.forEach((_, index) => collectFlags(source, [...at, "items", index], file, found, options));
   }
-  const places: [Path, Json][] = kind === undefined ? [[[], value]] : flagPartsOf(manifest);
+  const places: [Path, Json][] = kind === undefined ? [[[], value]] : flagPartsOf(manifest, options);
   if (places.length === 0) {
     found.skipped.push(kind as string);
     found.rawFindings.push(...typosOf(source, at));
-    for (const key of flagKeysOf(manifest)) {
+  }
+  if (!options.anyKey) {
+    for (const key of flagKeysOf(manifest).filter((each) => !hasFlagdEnding(each))) {
       const path = [...at, "data", key];
       const message = `The key ${quote(key)} seems to hold flags, but is skipped, as it does not end in .json, .yaml or .yml. flagd needs that ending too, unless the volume's items rename the file. Rename the key.`;
       found.rawFindings.push({ code: "misplaced-flag", message, path, file, line: source.lineOf(path) });
@@ -131,9 +144,11 @@ function nameOf({ kind, metadata }: JsonObject, part: Path): string | undefined 
 function readEmbedded(text: string, outer: Written, found: RawFinding[]): [Json, Written][] {
   const { source, at, kind, fileName: file } = outer;
   const outerLine = (line = 0): number => (source.lineOf(at) ?? 0) + (source.isBlock(at) ? line : 0);
-  const fileName = kind === "ConfigMap" ? `${at.at(-1)}` : "flags.json";
+  const key = kind === "ConfigMap" ? `${at.at(-1)}` : "flags.json";
+  // The name under which flagd gets any other key is not known.
+  const fileName = hasFlagdEnding(key) ? key : undefined;
   // A name that ends in .json is not passed on, as a FlagSet takes YAML under it.
-  const { documents, rawFindings } = readSource({ text, file: /\.json$/i.test(fileName) ? undefined : fileName });
+  const { documents, rawFindings } = readSource({ text, file: /\.json$/i.test(key) ? undefined : fileName });
   // The enclosing string has been searched for templates already.
   for (const raw of [...rawFindings, ...documents.flatMap(({ typos }) => typos.filter((typo) => !isTemplate(typo)))]) {
     found.push({ ...raw, path: [...at, ...raw.path], file, line: outerLine(raw.line) });
@@ -145,11 +160,11 @@ function readEmbedded(text: string, outer: Written, found: RawFinding[]): [Json,
   });
 }
 
-export function flagPartsOf(manifest: JsonObject): [Path, Json][] {
+export function flagPartsOf(manifest: JsonObject, { anyKey }: ReadOptions = {}): [Path, Json][] {
   const { kind = null, apiVersion, spec, data } = manifest;
   if (kind === "ConfigMap" && isObject(data)) {
     return flagKeysOf(manifest)
-      .filter((key) => /\.(?:json|ya?ml)$/i.test(key))
+      .filter((key) => anyKey || hasFlagdEnding(key))
       .map((key) => [["data", key], data[key]!]);
   }
   // Other products have a kind named FeatureFlag too.
@@ -158,6 +173,10 @@ export function flagPartsOf(manifest: JsonObject): [Path, Json][] {
   const fields = isObject(spec) ? spec : {};
   const field = "featureFlagSpec" in fields && !("flagSpec" in fields) ? "featureFlagSpec" : "flagSpec";
   return [[["spec", field], getOwn(fields, field) ?? {}]];
+}
+
+function hasFlagdEnding(key: string): boolean {
+  return /\.(?:json|ya?ml)$/i.test(key);
 }
 
 function flagKeysOf({ kind, data }: JsonObject): string[] {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createEvaluator } from "../../../provider/flags/evaluate";
@@ -150,6 +151,85 @@ describe("pulumi-flagd diff", () => {
     assert.deepEqual([status, stdout], [1, ""]);
     assert.match(stderr, /absent\.json.*\[unreadable-file\]\n.*bad\.jsonl:2: The line is not valid JSON/);
     assert.doesNotMatch(stderr, /ann@/);
+  });
+
+  it("fails on an undecided flag with a split, and says why", () => {
+    const computed = write("computed.json", { flags: { f: flag({ cat: ["o", read("ending")] }) } });
+    const { status, stderr } = diff(ten, computed, "--fail-on", "breaking");
+    assert.equal(status, 1);
+    assert.match(stderr, /error: Flag f is undecided and has a split/);
+  });
+
+  it("passes the repair of flags that flagd could not load, and says what is served now", () => {
+    const faulty = write("no-default.json", { flags: { f: flag(undefined, { defaultVariant: "no" }), g: flag() } });
+    for (const old of [faulty, write("cut-short.json", '{"flags": {')]) {
+      const { status, stdout, stderr } = diff(old, ten, "--fail-on", "breaking");
+      assert.equal(status, 0);
+      assert.match(stdout, /^OLD cannot be loaded[^]*f +added; 10% of users get on, 90% off/);
+      assert.match(stderr, /^warning: /);
+    }
+    assert.match(diff(faulty, ten).stdout, /NEW lacks 1 of the flags/);
+    assert.equal(JSON.parse(diff(faulty, ten, "--format", "json").stdout)[0].change, "added");
+    assert.deepEqual([diff(ten, faulty).status, pulumiFlagd(["diff", "-", ten], "").status], [1, 1]);
+  });
+
+  describe("with flags inside a manifest", () => {
+    const text = (percent: number) => JSON.stringify({ flags: { f: flag(rollout(percent)) } });
+    const manifest = (kind: string, data: object) => JSON.stringify({ apiVersion: "v1", kind, data });
+    const other = { "other.json": JSON.stringify({ flags: { g: flag() } }) };
+
+    it("reads a ConfigMap's key whatever it ends in", () => {
+      const [a, b] = [10, 50].map((each) =>
+        write(`${each}.yaml`, manifest("ConfigMap", { ...other, flags: text(each) })),
+      );
+      const { stdout, stderr } = diff(a!, b!);
+      assert.deepEqual([/40% of users go off -> on/.test(stdout), stderr], [true, ""]);
+    });
+
+    it("refuses where flags that it does not read have changed, and only there", () => {
+      const inFolder = (percent: number) =>
+        dirname(write(`map-${percent}/map.yaml`, manifest("ConfigMap", { ...other, flags: text(percent) })));
+      const inSecret = (percent: number) => {
+        const secret = manifest("Secret", { "other.json": Buffer.from(text(percent)).toString("base64") });
+        return write(`secret-${percent}.yaml`, `${manifest("ConfigMap", other)}\n---\n${secret}`);
+      };
+      for (const place of [inFolder, inSecret]) {
+        const { status, stdout, stderr } = diff(place(10), place(50));
+        assert.deepEqual([status, stdout], [1, ""]);
+        assert.match(stderr, /error: .* seems to hold flags and has changed, but is not read/);
+        assert.equal(diff(place(10), place(10)).stdout, "No flag changes.\n");
+      }
+      const service = write("service.yaml", manifest("Service", {}));
+      assert.match(diff(service, service).stderr, /error: Neither OLD nor NEW holds flags/);
+    });
+
+    it("warns of text that flagd itself cannot load, also where the change mends it", () => {
+      const [sound, comma] = [text(10), text(10).replace(/}$/, ",}")].map((each, index) =>
+        write(`comma-${index}.yaml`, manifest("ConfigMap", { "flags.json": each })),
+      );
+      for (const { stderr } of [diff(sound!, comma!), diff(comma!, sound!)]) assert.match(stderr, /\[needs-flag-set\]/);
+    });
+  });
+
+  it("refuses a folder with a dangling link or a pipe in it", () => {
+    const [linked, piped] = ["linked", "piped"].map((name) => dirname(write(`${name}/a.json`, { flags: {} })));
+    symlinkSync(join(root, "gone"), join(linked!, "team"));
+    execFileSync("mkfifo", [join(piped!, "b.json")]);
+    for (const [folder, message] of [
+      [linked!, /team: The link leads to/],
+      [piped!, /b\.json: This is a pipe/],
+    ] as const) {
+      const { status, stdout, stderr } = diff(folder, folder);
+      assert.deepEqual([status, stdout], [1, ""]);
+      assert.match(stderr, message);
+    }
+  });
+
+  it("writes no control character in its JSON, which still holds the key", () => {
+    const key = "a\u009b\u202e\u{e0041}";
+    const { stdout } = diff(ten, write("odd.json", { flags: { [key]: flag() } }), "--format", "json");
+    assert.doesNotMatch(stdout, /[^\P{C}\n]/u);
+    assert.equal(JSON.parse(stdout)[0].flag, key);
   });
 
   it("refuses a wrong call", () => {

@@ -1,0 +1,101 @@
+/** Reads OLD and NEW for `diff`, and tells when what was read is not enough to compare them. */
+import { createReadStream } from "node:fs";
+import type { Finding } from "../base/finding";
+import { quote } from "../base/wording";
+import type { DocumentInput } from "../flags";
+import { checkDirectUse } from "../flags/check/direct";
+import type { Code } from "../flags/codes";
+import type { ComparedFlag } from "../flags/compare";
+import { escapeUnsafe } from "../flags/compare/show";
+import { compileDocument } from "../flags/compile";
+import { documentsOf } from "../flags/inspect";
+import { levelOf, toFinding, type RawFinding } from "../flags/raw-finding";
+import { readFlagDocuments, type FlagDocument } from "../flags/read/flag-documents";
+import { isFolder, isPath, isPipe } from "../flags/read/list-files";
+import { findUnreadFlags, type UnreadFlags } from "../flags/read/unread-flags";
+import { bytesIn, inputOf } from "./command";
+
+export interface Side {
+  flags: ComparedFlag[];
+  findings: Finding[];
+  /** Why flagd cannot load OLD, or a part of it. These are warnings, as NEW may be the repair. */
+  loadFaults: Finding[];
+  /** The flags of the documents that cannot be loaded, as far as they can be read. */
+  unloadedKeys: string[];
+  holdsNoDocument: boolean;
+  unread: UnreadFlags[];
+}
+
+/** Faults which leave it unknown what flagd serves, as the text was not read in full. */
+const NOT_READ: ReadonlySet<Code> = new Set<Code>([
+  "unreadable-file",
+  "unrendered-template",
+  "input-too-large",
+  "nesting-too-deep",
+  "expansion-too-large",
+]);
+
+/** What flagd would load is compared, faults and all, so that the mend of a fault shows whom it moves. */
+export async function readSide(name: "OLD" | "NEW", file: string, shared: string[] = []): Promise<Side> {
+  // The input is gone through twice, which a pipe does not allow.
+  const input = isPipe({ file }) ? { file, bytes: await bytesIn(createReadStream(file)) } : await inputOf(file);
+  const rawFindings: RawFinding[] = [];
+  const documents = readDocuments(input, shared, rawFindings);
+  const holdsNoDocument = documents.length === 0 && !rawFindings.some(isFatal);
+  if (holdsNoDocument) process.stderr.write(`warning: ${name} holds no flags, only manifests of other kinds.\n`);
+
+  const unloadedKeys: string[] = [];
+  const flags = documents.flatMap((document): ComparedFlag[] => {
+    const known = rawFindings.length;
+    const checked = compileDocument(document, { skipsTests: true }, rawFindings)?.set.flags ?? [];
+    // A file of a folder that cannot be joined spoils the whole set.
+    if (!rawFindings.slice(document.parts ? 0 : known).some(isFatal)) {
+      return checked.map(({ key, flagSetId, definition }) => ({ key, flagSetId, definition, manifest: document.name }));
+    }
+    for (const { key } of checked) unloadedKeys.push(key);
+    return [];
+  });
+
+  // An empty pipe is more likely a command that failed than a file that was empty.
+  const isEmptyPipe = "bytes" in input && input.bytes.length === 0;
+  const isLoadFault = (raw: RawFinding): boolean =>
+    name === "OLD" && !isEmptyPipe && isFatal(raw) && !NOT_READ.has(raw.code);
+  const others = [...rawFindings.filter((raw) => !isLoadFault(raw)), ...checkDirectUse(documents, false)];
+  return {
+    flags,
+    findings: others.map((raw) => toFinding(raw, { validation: "warn" })),
+    loadFaults: rawFindings.filter(isLoadFault).map((raw) => toFinding({ ...raw, level: "warning" })),
+    unloadedKeys,
+    holdsNoDocument,
+    unread: findUnreadFlags([input, ...shared.map((each) => ({ file: each }))], documents),
+  };
+}
+
+function isFatal(raw: RawFinding): boolean {
+  return levelOf(raw) === "fatal";
+}
+
+function readDocuments(input: DocumentInput, shared: string[], rawFindings: RawFinding[]): FlagDocument[] {
+  if (shared.length > 0 || (isPath(input) && isFolder(input.file))) return documentsOf(input, { shared }, rawFindings);
+  const read = readFlagDocuments(input, { anyKey: true });
+  for (const raw of read.rawFindings) rawFindings.push(raw);
+  return read.documents;
+}
+
+/** The reason why a comparison would call unchanged what it has not seen. */
+export function whyNotComparable(before: Side, after: Side): string | undefined {
+  if ([before, after].every((side) => side.findings.some(({ code }) => code === "unknown-ref"))) {
+    return "OLD and NEW both lack an evaluator, so a change to a flag that uses it would look harmless. Name its file with --with.";
+  }
+  const onlyIn = (side: Side, other: Side): UnreadFlags | undefined =>
+    side.unread.find(({ text }) => !other.unread.some((each) => each.text === text));
+  const changed = onlyIn(after, before) ?? (before.loadFaults.length > 0 ? undefined : onlyIn(before, after));
+  if (changed) {
+    const place = escapeUnsafe(`${quote(changed.path)} in ${changed.file ?? "the input"}`);
+    return `${place} seems to hold flags and has changed, but is not read, so nothing can be said of it. Compare those flags as files of their own.`;
+  }
+  if (before.holdsNoDocument && after.holdsNoDocument) {
+    return "Neither OLD nor NEW holds flags that can be read, so nothing was compared. Name flag files, FeatureFlags or ConfigMaps.";
+  }
+  return undefined;
+}

@@ -1,0 +1,55 @@
+/** Finds flags in the parts of an input that the reader skips, such as a Secret or a chart's values. */
+import { canonicalJson, formatPath, isObject, isSameJson, type Json, type Path } from "../../base/json";
+import { readSource, type DocumentInput } from "./documents";
+import type { FlagDocument } from "./flag-documents";
+import { isPipe, listFlagFiles } from "./list-files";
+
+export interface UnreadFlags {
+  file: string | undefined;
+  path: string;
+  text: string;
+}
+
+/** What is shaped like a flag document in the inputs, and is not among the `documents` that were read from them. */
+export function findUnreadFlags(inputs: readonly DocumentInput[], documents: readonly FlagDocument[]): UnreadFlags[] {
+  const parts = documents.flatMap((document) => document.parts ?? document);
+  const read = new Map<string, Json[]>();
+  const wholeFiles = new Set<string | undefined>();
+  for (const part of parts) {
+    const { value, written } = part;
+    const { file, path } = part.locate([], false);
+    const place = JSON.stringify([file, path]);
+    // The documents of a stream have the same paths. An embedded one is known by its text.
+    read.set(place, [...(read.get(place) ?? []), value, written?.source.stream.marked ?? null]);
+    if (!written?.kind && written?.source.stream.values.length === 1) wholeFiles.add(file);
+  }
+
+  const found: UnreadFlags[] = [];
+  for (const input of listFlagFiles(inputs, [])) {
+    const { file } = input;
+    if (wholeFiles.has(file) || isPipe(input)) continue;
+    const seen = new Set<Json>();
+    const visit = (value: Json, path: Path): void => {
+      if (holdsFlags(value)) {
+        const isRead = read.get(JSON.stringify([file, path]))?.some((each) => isSameJson(each, value));
+        if (!isRead) found.push({ file, path: formatPath(path), text: canonicalJson(value) });
+      } else if (typeof value === "object" && value !== null && !seen.has(value)) {
+        // YAML's aliases share their values.
+        seen.add(value);
+        const members = Array.isArray(value) ? value.entries() : Object.entries(value);
+        for (const [step, member] of members) visit(member, [...path, step]);
+      }
+    };
+    for (const { value } of readSource(input).documents) visit(value, []);
+  }
+  return found;
+}
+
+function holdsFlags(value: Json): boolean {
+  if (typeof value === "string") {
+    const text = /^[\w+/=\s]+$/.test(value) ? Buffer.from(value, "base64").toString() : value;
+    return /\bflags["']?\s*:/.test(text) && /\bvariants["']?\s*:/.test(text);
+  }
+  const flags = isObject(value) && typeof value.flags === "object" ? Object.values(value.flags ?? {}) : [];
+  return flags.some((flag) => isObject(flag) && isObject(flag.variants));
+}
