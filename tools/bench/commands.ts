@@ -3,8 +3,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { checkout, scratchFolder } from "../../tests/support";
-import { flagDocument, flagWithRules } from "./flags";
-import { alternate, growthRow, row, type Sample, timed } from "./measure";
+import { flagDocument, flagsSharingSearch, flagWithRules } from "./flags";
+import { alternate, growthRow, inCpuTime, row, type Sample, timed } from "./measure";
 
 const FORMATS = { JSON: (document: object): string => JSON.stringify(document, null, 2), YAML: stringify };
 
@@ -72,4 +72,12 @@ export async function diff(): Promise<string[]> {
     row("`diff` of 10,000 flags, all changed, against `check`", large.diff, large.check, ""),
     growthRow("from 1,000 to 10,000", [small.diff, large.diff], [small.check, large.check], "10×"),
   ];
+}
+
+/** The shared evaluator gains a member, and every split is raised. */
+export async function diffShared(): Promise<string[]> {
+  const [before, after] = [fileOf(flagsSharingSearch(100, 199, 10)), fileOf(flagsSharingSearch(100, 200, 20))];
+  const samples = await alternate(9, { diff: () => command("diff", before, after), check: checkOf(after) });
+  const work = "`diff` of 100 flags that share 200 substrings, against `check`, in CPU time";
+  return [row(work, inCpuTime(samples.diff), inCpuTime(samples.check), "5")];
 }

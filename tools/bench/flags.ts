@@ -33,3 +33,27 @@ export function flagWithRules(count: number): object {
   const targeting = { if: Array.from({ length: count }, (_, index) => branch(index)).flat() };
   return { flags: { color: { ...flagDocument(1).flags["flag-0"], targeting } } };
 }
+
+/** A document of flags that share one evaluator, which looks for each of `members` domains in an address. */
+export function flagsSharingSearch(count: number, members: number, percent: number): object {
+  const or = Array.from({ length: members }, (_, index) => ({ in: [`@customer-${index}.example`, { var: "email" }] }));
+  const flag = {
+    state: "ENABLED",
+    variants: { on: true, off: false },
+    defaultVariant: "off",
+    targeting: {
+      if: [
+        { $ref: "customers" },
+        "on",
+        {
+          fractional: [
+            ["on", percent],
+            ["off", 100 - percent],
+          ],
+        },
+      ],
+    },
+  };
+  const flags = Object.fromEntries(Array.from({ length: count }, (_, index) => [`flag-${index}`, flag]));
+  return { $evaluators: { customers: { or } }, flags };
+}

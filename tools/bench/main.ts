@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { lacks } from "../../tests/cluster/harness";
 import { providerVersion } from "../../tests/support/provider-version";
-import { check, diff, folder, rules } from "./commands";
+import { check, diff, diffShared, folder, rules } from "./commands";
 import { TABLE_HEAD } from "./measure";
 import { clear, firstUp, flagChange, kill, live, many, outputs, preview, waitForServed } from "./stacks";
 
@@ -11,6 +11,7 @@ const MEASUREMENTS: Record<string, () => Promise<string[]>> = {
   folder,
   rules,
   diff,
+  diffShared,
   firstUp,
   preview,
   flagChange,

@@ -5,6 +5,8 @@ export interface Sample {
   seconds: number;
   /** The peak resident memory of the largest process, where one was started. */
   megabytes?: number;
+  /** User and system time together, where a process was started. */
+  cpuSeconds?: number;
 }
 
 export interface Command {
@@ -15,11 +17,18 @@ export interface Command {
 /** Runs a command under GNU time, which reports the peak memory of it and of all that it started. */
 export async function timed(words: string[], options: Command = {}): Promise<Sample> {
   const start = performance.now();
-  const { stderr } = await promisify(execFile)("time", ["--format", "%M", ...words], {
+  const { stderr } = await promisify(execFile)("time", ["--format", "%M %U %S", ...words], {
     ...options,
     maxBuffer: 2 ** 28,
   });
-  return { seconds: (performance.now() - start) / 1000, megabytes: Number(stderr.trim().split("\n").at(-1)) / 1024 };
+  const seconds = (performance.now() - start) / 1000;
+  const [kilobytes = NaN, user = NaN, system = NaN] = (stderr.trim().split("\n").at(-1) ?? "").split(" ").map(Number);
+  return { seconds, megabytes: kilobytes / 1024, cpuSeconds: user + system };
+}
+
+/** The samples with CPU time in the place of elapsed time. It depends less on what else the machine does. */
+export function inCpuTime(samples: Sample[]): Sample[] {
+  return samples.map((sample) => ({ ...sample, seconds: sample.cpuSeconds ?? NaN }));
 }
 
 /** Takes one sample of each side per round, starting each round with the next side, so that drift hits all alike. */
