@@ -1,3 +1,5 @@
+import { printable } from "./printable";
+
 export interface Finding {
   severity: "error" | "warning";
   /** Stable, and listed in docs/findings.md. */
@@ -14,9 +16,10 @@ export function isError(finding: Finding): boolean {
   return finding.severity === "error";
 }
 
-/** One line: `flags.yaml:12: flags.f.state: The message. [code]`. */
+/** `flags.yaml:12: flags.f.state: The message. [code]`, with nothing that a terminal or Pulumi's colours act on. */
 export function formatFinding({ file, line, path, message, code }: Finding): string {
   const lineAlone = line === undefined ? undefined : `line ${line}`;
   const place = file === undefined ? lineAlone : line === undefined ? file : `${file}:${line}`;
-  return `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
+  const text = `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
+  return printable(text).replaceAll("<{%", "\\u003c{%");
 }

@@ -31,3 +31,8 @@ export function editsBetween(a: string, b: string): number {
   while (a[at] === b[at]) at++;
   return a[at] === b[at + 1] && a[at + 1] === b[at] && a.slice(at + 2) === b.slice(at + 2) ? 1 : 2;
 }
+
+/** A name in lower case, and without the punctuation that people vary. */
+export function bare(name: string): string {
+  return name.toLowerCase().replace(/[$_\s-]/g, "");
+}

@@ -4,7 +4,7 @@ import type { Finding } from "../base/finding";
 import { checkUsedBy, flagTypeOf } from "../flags/app-manifest";
 import { toFinding } from "../flags/raw-finding";
 import type { CheckedSet } from "../flags/model";
-import { EXIT_BAD_INPUT, EXIT_OK, UsageError, hasErrors, inputOf, parseCall, printFindings } from "./command";
+import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, print, printFindings, UsageError } from "./command";
 import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";
 
 export async function run(argv: string[]): Promise<number> {
@@ -49,10 +49,10 @@ export async function run(argv: string[]): Promise<number> {
     findings = findings.concat(checkUsedBy(file, offered, false).map((raw) => toFinding(raw)));
   }
 
-  if (values.format === "json") process.stdout.write(`${JSON.stringify(findings, null, 2)}\n`);
+  if (values.format === "json") print(`${JSON.stringify(findings, null, 2)}\n`);
   else printFindings(findings, process.stdout);
   if (values.format === "text" && sets.length === 0 && findings.length === 0) {
-    process.stderr.write("No flags were found: the input holds only manifests of other kinds.\n");
+    print("No flags were found: the input holds only manifests of other kinds.\n", process.stderr);
   }
   return hasErrors(findings) ? EXIT_BAD_INPUT : EXIT_OK;
 }

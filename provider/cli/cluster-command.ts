@@ -5,7 +5,7 @@ import { ClusterError, Kubectl } from "../cluster/kubectl";
 import { findFlagd, type RunningFlagd } from "../cluster/running-flagd";
 import { isDnsSubdomain } from "../core/names";
 import { quote } from "../base/wording";
-import { EXIT_OK, refuse, UsageError } from "./command";
+import { EXIT_OK, print, refuse, UsageError } from "./command";
 
 export const CLUSTER_OPTIONS = {
   namespace: { type: "string", short: "n" },
@@ -60,6 +60,6 @@ export function printOutcome(done: string, { set, current, stragglers }: Outcome
     );
   }
   const pods = readyPods === 1 ? "The ready pod serves" : `All ${readyPods} ready pods serve`;
-  process.stdout.write(`${inSet}. ${pods} that.\n`);
+  print(`${inSet}. ${pods} that.\n`);
   return EXIT_OK;
 }

@@ -1,6 +1,7 @@
 /** What the commands share. Results go to standard output, diagnostics to standard error. */
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { isError, formatFinding, type Finding } from "../base/finding";
+import { printable } from "../base/printable";
 import { closest } from "../base/suggest";
 import type { DocumentInput } from "../flags";
 import { MAX_INPUT_BYTES } from "../flags/limits";
@@ -50,9 +51,15 @@ export async function bytesIn(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+/** Writes a command's output. It may quote users' text, which must stay text in a terminal. */
+export function print(text: string, stream: NodeJS.WritableStream = process.stdout): void {
+  stream.write(printable(text));
+}
+
 /** One line for each finding, on standard error unless another stream is given. */
 export function printFindings(findings: readonly Finding[], stream: NodeJS.WritableStream = process.stderr): void {
-  if (findings.length > 0) stream.write(findings.map((each) => `${each.severity}: ${formatFinding(each)}\n`).join(""));
+  const lines = findings.map((each) => `${each.severity}: ${formatFinding(each).replaceAll("\n", "\\n")}\n`);
+  if (lines.length > 0) print(lines.join(""), stream);
 }
 
 export function hasErrors(findings: readonly Finding[]): boolean {
@@ -60,6 +67,6 @@ export function hasErrors(findings: readonly Finding[]): boolean {
 }
 
 export function refuse(message: string): number {
-  process.stderr.write(`error: ${message}\n`);
+  print(`error: ${message}\n`, process.stderr);
   return EXIT_BAD_INPUT;
 }

@@ -3,7 +3,17 @@ import { type RawFinding, toFinding } from "../flags/raw-finding";
 import { listFlagFiles } from "../flags/read/list-files";
 import { readSource } from "../flags/read/documents";
 import { convert, type ConvertInput, type ConvertOptions, LANGUAGES, OPERATOR_FLAGD_VERSION } from "../operator";
-import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, oneOf, parseCall, printFindings, UsageError } from "./command";
+import {
+  EXIT_BAD_INPUT,
+  EXIT_OK,
+  hasErrors,
+  inputOf,
+  oneOf,
+  parseCall,
+  print,
+  printFindings,
+  UsageError,
+} from "./command";
 
 export async function run(argv: string[]): Promise<number> {
   const { paths, options } = readCall(argv);
@@ -22,7 +32,7 @@ export async function run(argv: string[]): Promise<number> {
   findings = findings.concat(result?.findings ?? []);
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
-  process.stdout.write(result?.text ?? "");
+  print(result?.text ?? "");
   return EXIT_OK;
 }
 

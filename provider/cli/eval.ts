@@ -3,7 +3,17 @@ import { inspectFlags } from "../flags";
 import { UnpredictableSplit, createEvaluator } from "../flags/evaluate";
 import { explain } from "../flags/evaluate/explain";
 import { chooseFrom, quote } from "../base/wording";
-import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, printFindings, refuse, UsageError } from "./command";
+import {
+  EXIT_BAD_INPUT,
+  EXIT_OK,
+  hasErrors,
+  inputOf,
+  parseCall,
+  print,
+  printFindings,
+  refuse,
+  UsageError,
+} from "./command";
 import { FLAGD_VERSION, readAttributes, readMoment, WITH } from "./flag-options";
 
 export async function run(argv: string[]): Promise<number> {
@@ -39,7 +49,7 @@ export async function run(argv: string[]): Promise<number> {
     const answer = createEvaluator(flagdVersion)(key, flag.definition, context, at);
     const set = sets.findLast((each) => each.flags.includes(flag))!;
     const explanation = values.explain && explain(set, flag, { context, at, flagdVersion }, answer);
-    process.stdout.write(`${JSON.stringify({ ...answer, explanation }, null, explanation ? 2 : 0)}\n`);
+    print(`${JSON.stringify({ ...answer, explanation }, null, explanation ? 2 : 0)}\n`);
     return answer.reason === "ERROR" ? EXIT_BAD_INPUT : EXIT_OK;
   } catch (error) {
     if (!(error instanceof UnpredictableSplit)) throw error;

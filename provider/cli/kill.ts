@@ -1,7 +1,7 @@
 import { kill } from "../cluster/kill-switch";
 import { quote, quoteAll } from "../base/wording";
 import { EDIT_OPTIONS, onFlagd, printOutcome, readSeconds } from "./cluster-command";
-import { parseCall, UsageError } from "./command";
+import { parseCall, print, UsageError } from "./command";
 
 export function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, { ...EDIT_OPTIONS, reason: { type: "string" } });
@@ -22,8 +22,9 @@ export function run(argv: string[]): Promise<number> {
   return onFlagd(name, values, async (kubectl, flagd) => {
     const outcome = await kill(kubectl, flagd, request);
     if (outcome.shadowingSources.length > 0) {
-      process.stderr.write(
+      print(
         `warning: A later outside source (${quoteAll(outcome.shadowingSources)}) has ${quote(flag)} too, and a client that sends no selector still gets that one. Change it there as well.\n`,
+        process.stderr,
       );
     }
     return printOutcome(`Killed ${quote(flag)} to ${quote(variant)}`, outcome);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DEFAULT_FLAGD_VERSION } from "../flags";
 import { closest } from "../base/suggest";
 import { OPERATOR_FLAGD_VERSION } from "../operator/options";
-import { EXIT_BAD_CALL, EXIT_OK, UsageError } from "./command";
+import { EXIT_BAD_CALL, EXIT_OK, print, UsageError } from "./command";
 
 interface Command {
   usage: string;
@@ -125,8 +125,8 @@ A FILE of - is standard input. Exit status: 0, warnings included; 1 for errors i
 `;
 
 async function main([name, ...argv]: string[]): Promise<number> {
-  if (name === "--help" || name === "-h" || name === "help") return print(HELP);
-  if (name === "--version" || name === "-v") return print(`${packageVersion()}\n`);
+  if (name === "--help" || name === "-h" || name === "help") return answer(HELP);
+  if (name === "--version" || name === "-v") return answer(`${packageVersion()}\n`);
   if (name === undefined) return refuse("Name a command.", HELP);
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!command) {
@@ -137,7 +137,7 @@ async function main([name, ...argv]: string[]): Promise<number> {
   const usage = `Usage: pulumi-flagd ${command.usage}\n`;
   const options = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (options.includes("--help") || options.includes("-h")) {
-    return print(`${usage}\n${command.summary}\n\n${command.details.join("\n")}\n`);
+    return answer(`${usage}\n${command.summary}\n\n${command.details.join("\n")}\n`);
   }
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- see COMMANDS
   const { run } = require(`./${name}`) as { run: (argv: string[]) => number | Promise<number> };
@@ -153,13 +153,13 @@ function packageVersion(): string {
   return (JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string }).version;
 }
 
-function print(text: string): number {
-  process.stdout.write(text);
+function answer(text: string): number {
+  print(text);
   return EXIT_OK;
 }
 
 function refuse(message: string, usage: string): number {
-  process.stderr.write(`error: ${message}\n\n${usage}`);
+  print(`error: ${message}\n\n${usage}`, process.stderr);
   return EXIT_BAD_CALL;
 }
 

@@ -1,7 +1,7 @@
 import { release } from "../cluster/kill-switch";
 import { quote } from "../base/wording";
 import { EDIT_OPTIONS, onFlagd, printOutcome, readSeconds } from "./cluster-command";
-import { EXIT_OK, parseCall, UsageError } from "./command";
+import { EXIT_OK, parseCall, print, UsageError } from "./command";
 
 export function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, EDIT_OPTIONS);
@@ -13,7 +13,7 @@ export function run(argv: string[]): Promise<number> {
   return onFlagd(name, values, async (kubectl, flagd) => {
     const outcome = await release(kubectl, flagd, request);
     if (outcome) return printOutcome(`Released ${quote(flag)}`, outcome);
-    process.stdout.write(`Flag ${quote(flag)} is not killed, so it stays as it is.\n`);
+    print(`Flag ${quote(flag)} is not killed, so it stays as it is.\n`);
     return EXIT_OK;
   });
 }

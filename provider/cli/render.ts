@@ -7,7 +7,7 @@ import { parsePath } from "../base/json";
 import type { Manifest } from "../core/child";
 import { renderManifests } from "../children/render";
 import { yamlText } from "../core/yaml-text";
-import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, printFindings, UsageError } from "./command";
+import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, print, printFindings, UsageError } from "./command";
 
 export async function run(argv: string[]): Promise<number> {
   const [file, ...others] = parseCall(argv, {}).positionals;
@@ -26,7 +26,7 @@ export async function run(argv: string[]): Promise<number> {
   }
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
-  process.stdout.write(manifests.map((manifest) => yamlText(manifest)).join("---\n"));
+  print(manifests.map((manifest) => yamlText(manifest)).join("---\n"));
   return EXIT_OK;
 }
 

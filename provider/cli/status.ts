@@ -2,7 +2,7 @@ import { describeKill } from "../flag-set/live/kills";
 import { type PodStatus, readStatus, type SetStatus, type Status } from "../cluster/status";
 import { quoteAll } from "../base/wording";
 import { CLUSTER_OPTIONS, onFlagd } from "./cluster-command";
-import { EXIT_BAD_INPUT, EXIT_OK, oneOf, parseCall, UsageError } from "./command";
+import { EXIT_BAD_INPUT, EXIT_OK, oneOf, parseCall, print, UsageError } from "./command";
 
 export function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, { ...CLUSTER_OPTIONS, format: { type: "string", default: "text" } });
@@ -12,7 +12,7 @@ export function run(argv: string[]): Promise<number> {
 
   return onFlagd(name, values, async (kubectl, flagd) => {
     const status = await readStatus(kubectl, flagd);
-    process.stdout.write(`${format === "json" ? JSON.stringify(status, null, 2) : statusLines(status).join("\n")}\n`);
+    print(`${format === "json" ? JSON.stringify(status, null, 2) : statusLines(status).join("\n")}\n`);
     return status.current ? EXIT_OK : EXIT_BAD_INPUT;
   });
 }

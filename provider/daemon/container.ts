@@ -60,7 +60,7 @@ export function checkDaemon(
     args.at("ports"),
     tcpPorts.map((port) => port.at("containerPort")),
   );
-  checkOptions(args, needs);
+  checkOptions(args, needs, versionOf(settings));
   checkResources(args.at("resources"));
   for (const [kind, timings] of args.at("probes").entries()) {
     for (const [name, timing] of timings.entries()) {

@@ -17,10 +17,11 @@ type EnvVar = Settled<types.input.core.v1.EnvVar>;
 /** The share of the memory limit at which Go's collector starts to work harder, leaving room for the rest. */
 const GO_MEMORY_SHARE = 0.9;
 
-export function checkOptions(args: DaemonArguments, needs: VersionGate): void {
+export function checkOptions(args: DaemonArguments, needs: VersionGate, version: Value<string>): void {
   checkCors(args.at("cors"));
   checkRange(args.at("streamDeadlineSeconds"), 0);
   checkHeaderNames(args.at("headerToContextMappings"));
+  checkHeaderCase(args.at("headerToContextMappings"), version);
   for (const [, value] of args.at("contextValues").entries()) refuseSecret(value);
   const collector = args.at("otelCollectorUri");
   if (hasCredentials(collector.value)) {
@@ -31,6 +32,20 @@ export function checkOptions(args: DaemonArguments, needs: VersionGate): void {
   if (args.at("contextValues").entries().length > 0) needs(args.at("contextValues"), "v0.11.5");
   if (args.at("headerToContextMappings").entries().length > 0) needs(args.at("headerToContextMappings"), "v0.12.5");
   if (args.at("streamDeadlineSeconds").value !== 0) needs(args.at("streamDeadlineSeconds"), "v0.12.5");
+}
+
+/** Before v0.13.3, flagd looks a header up exactly as it is written, among names that Go has capitalised. */
+function checkHeaderCase(mappings: Cursor<DaemonSettings["headerToContextMappings"]>, version: Value<string>): void {
+  const parsed = parseFlagdVersion(peek(version) ?? "");
+  if (!parsed || isAtLeast(parsed, "v0.13.3")) return;
+  for (const [name, mapping] of mappings.entries()) {
+    const capitalised = name.toLowerCase().replace(/(?<=^|-)[a-z]/g, (letter) => letter.toUpperCase());
+    if (name === capitalised) continue;
+    const spelling = mappings.secret ? "each word with a capital, as in X-Tenant" : `it as ${capitalised}`;
+    mapping.warn(
+      `flagd before v0.13.3 never finds a header in this spelling. Write ${spelling}, or use a newer image.`,
+    );
+  }
 }
 
 function checkCors(cors: Cursor<DaemonSettings["cors"]>): void {

@@ -104,6 +104,11 @@ export interface GrpcSourceArgs {
   selector?: Input<string | undefined>;
   /** The name by which flagd makes itself known to the server. */
   providerId?: Input<string>;
+  /**
+   * The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2.
+   * @default 4194304
+   */
+  maxMsgSize?: Input<Integer>;
 }
 
 /** An object in a bucket. Credentials come from workload identity, `env` or `envFrom`. */

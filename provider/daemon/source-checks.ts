@@ -1,4 +1,4 @@
-import { checkRange, Cursor } from "../core/cursor";
+import { checkRange, Cursor, type TextCursor } from "../core/cursor";
 import { checkDnsLabel, checkObjectName } from "../core/names";
 import type { CheckedFlagSet } from "../flag-set/check";
 import type { DaemonArguments } from "./arguments";
@@ -28,7 +28,7 @@ export function checkSources(args: DaemonArguments, sets: CheckedFlagSet[], need
     checkObjectName(source.at("featureFlag").at("name"));
     checkDnsLabel(source.at("featureFlag").at("namespace"));
     checkHttp(source.at("http"), needs);
-    checkGrpc(source.at("grpc"), args);
+    checkGrpc(source.at("grpc"), args, needs);
     checkBucket(source.at("bucket"), args, needs);
   }
   const secondGrpc = sources.filter((source) => source.at("grpc").given)[1];
@@ -79,7 +79,7 @@ function checkHttp(http: Cursor<Source["http"]>, needs: VersionGate): void {
   if (headers.length > 0) needs(http.at("headers"), "v0.15.6");
 }
 
-function checkGrpc(grpc: Cursor<Source["grpc"]>, args: DaemonArguments): void {
+function checkGrpc(grpc: Cursor<Source["grpc"]>, args: DaemonArguments, needs: VersionGate): void {
   const target = grpc.at("target");
   if (hasCredentials(target.value)) {
     target.error("The target holds credentials, and flagd logs it. Give host:port alone.");
@@ -89,6 +89,9 @@ function checkGrpc(grpc: Cursor<Source["grpc"]>, args: DaemonArguments): void {
       "is not a gRPC target. Give host:port with no scheme, and tls: true for TLS.",
     );
   }
+  checkSelector(grpc.at("selector") as TextCursor);
+  checkRange(grpc.at("maxMsgSize"), 1);
+  needs(grpc.at("maxMsgSize"), "v0.11.2");
   const certPath = grpc.at("certPath");
   if (certPath.given && grpc.at("tls").value !== true && !grpc.at("tls").unknown) {
     certPath.error("flagd does not start with a certificate but no TLS. Set tls: true.");
@@ -96,6 +99,19 @@ function checkGrpc(grpc: Cursor<Source["grpc"]>, args: DaemonArguments): void {
     certPath.warn(
       "No volume is mounted here, and flagd does not start without the file. Add volumes and volumeMounts.",
     );
+  }
+}
+
+/** A selector that matches nothing leaves flagd Ready with no flags. Text without "=" is the name of a source. */
+function checkSelector(selector: TextCursor): void {
+  const text = selector.value ?? "";
+  const advice = "To get several sets, leave the selector out, or give them one flagSetId.";
+  if (/^[^=]*=.*[,;&\s](?:flagSetId|source)\s*=|^[^=]*=[^?]*,\s*\w+=/.test(text)) {
+    selector.reject(`selects no flag, as flagd reads one key=value and takes the rest for the value. ${advice}`);
+  } else if (text.includes("=") && !/^(?:flagSetId|source)=(?!\s)/.test(text)) {
+    selector.reject("selects no flag. Write flagSetId=ID or source=URI, in that spelling and with no spaces.");
+  } else if (/^flagSetId=.*,/.test(text)) {
+    selector.warn(`flagd takes all that follows "=" for one id, commas included. ${advice}`);
   }
 }
 

@@ -88,6 +88,7 @@ export function sourceSettings(settings: DaemonSettings): SourceSettings {
         certPath: text("CERT_PATH", grpc.certPath),
         selector: text("SELECTOR", grpc.selector as Value<string> | undefined),
         providerID: text("PROVIDER_ID", grpc.providerId),
+        maxMsgSize: grpc.maxMsgSize,
       };
     }
     if (bucket) {

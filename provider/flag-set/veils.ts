@@ -19,6 +19,9 @@ const OF_THE_SET = ["metadata", "flagSetId"];
 /** These come from the text alone, before any other argument is looked at. */
 const OF_THE_TEXT = ["unreadable-file", "invalid-encoding", "syntax-error", "unrendered-template"];
 
+/** These may quote other flags, the tests or the contextValues, wherever they point. */
+const OF_ANY_ARGUMENT = ["similar-attribute", "context-value-mismatch", "test-failed"];
+
 /** The key of the flag that a path lies in, where it is plain to see. */
 function flagAt([first, second]: Path): string | undefined {
   return BY_FLAG.includes(first) && typeof second === "string" ? second : undefined;
@@ -44,6 +47,7 @@ export class Veils {
 
   /** Whether the finding may quote what is veiled, or be caused by it. In doubt, it may. */
   touch({ code, path }: RawFinding): boolean {
+    if (OF_ANY_ARGUMENT.includes(code)) return this.flags.size + this.others.size > 0;
     if (this.flags.size === 0 && [...this.others].every((name) => FOR_TESTS.includes(name))) {
       return this.others.size > 0 && path[0] === "tests";
     }

@@ -2,7 +2,8 @@
 import type { RawFinding } from "./raw-finding";
 import { groupBy } from "../base/group-by";
 import { getOwn, isObject, type Json, type JsonObject } from "../base/json";
-import type { CheckedFlag, FlagDefinition } from "./model";
+import type { Compilation } from "./compile";
+import { type CheckedFlag, child, type FlagDefinition } from "./model";
 import { readSource } from "./read/documents";
 import { quote } from "../base/wording";
 
@@ -16,18 +17,48 @@ export interface OfferedFlag {
   type: FlagType | undefined;
 }
 
-export function flagTypeOf({ variants }: FlagDefinition): FlagType | undefined {
+export function flagTypeOf({ variants }: Pick<FlagDefinition, "variants">): FlagType | undefined {
   const values = Object.values(variants).filter((value) => value !== null);
   if (typeof values[0] === "number") return values.every(Number.isSafeInteger) ? "integer" : "float";
   return values.length > 0 ? (typeof values[0] as FlagType) : undefined;
 }
 
-/** A flag that leaves its default to the caller gets its type's zero, as the manifest needs a value. */
+const isFlagType = (name: Json | undefined): name is FlagType =>
+  typeof name === "string" && Object.hasOwn(ZERO_VALUES, name);
+
+/** Whether an application may read values of one type as the other. */
+const isReadableAs = (type: FlagType | undefined, needed: FlagType): boolean =>
+  type === needed || (type === "integer" && needed === "float");
+
+/** Reports a stated `flagType` or `defaultValue` that an application could not use with the flag's variants. */
+export function checkStatedFields({ set, report }: Compilation): void {
+  for (const { key, definition, entry } of set.flags) {
+    const { flagType = null, defaultValue = null } = entry.fields;
+    const actual = flagTypeOf(definition);
+    if (!actual) continue;
+    const stated = flagType ?? actual;
+    if (!isFlagType(stated) || !isReadableAs(actual, stated)) {
+      const message = `Flag ${quote(key)} states the flagType ${quote(stated)}, but its variants are of the type ${actual}. Correct it, or leave it out.`;
+      report("app-flag-type", child(entry.place, "flagType"), message, "warning");
+    } else if (defaultValue !== null && !isReadableAs(flagTypeOf({ variants: { defaultValue } }), stated)) {
+      const message = `Flag ${quote(key)} states the defaultValue ${quote(defaultValue)}, which is not of the type ${stated}. Correct it, or leave it out.`;
+      report("app-flag-type", child(entry.place, "defaultValue"), message, "warning");
+    }
+  }
+}
+
+/**
+ * A flag's own `flagType` and `defaultValue` are kept. One that leaves its default to the caller gets its type's zero,
+ * as the manifest needs a value.
+ */
 export function manifestOf(flags: CheckedFlag[]): JsonObject {
   const entries = flags.flatMap(({ key, definition, entry }): [string, Json][] => {
-    const flagType = flagTypeOf(definition);
+    const flagType = isFlagType(entry.fields.flagType) ? entry.fields.flagType : flagTypeOf(definition);
     if (!flagType) return [];
-    const defaultValue = getOwn(definition.variants, definition.defaultVariant ?? "") ?? ZERO_VALUES[flagType];
+    const defaultValue =
+      entry.fields.defaultValue ??
+      getOwn(definition.variants, definition.defaultVariant ?? "") ??
+      ZERO_VALUES[flagType];
     const description = [entry.fields.description, definition.metadata?.description].find(
       (text) => typeof text === "string",
     );
@@ -60,13 +91,13 @@ function faultOf(
   byKey: Map<string, OfferedFlag[]>,
   mayHaveMore: boolean,
 ): Omit<RawFinding, "path"> | undefined {
-  if (typeof needed !== "string" || !Object.hasOwn(ZERO_VALUES, needed)) {
+  if (!isFlagType(needed)) {
     const message = `Flag ${quote(key)} needs a "flagType" of boolean, string, integer, float or object. Is this an application's manifest?`;
     return { code: "invalid-app-manifest", message };
   }
   // An application may select any flag set, so each one's winner will do.
   const types = [...new Map(byKey.get(key)?.map(({ flagSetId, type }) => [flagSetId, type])).values()];
-  if (types.some((type) => type === needed || (type === "integer" && needed === "float"))) return undefined;
+  if (types.some((type) => isReadableAs(type, needed))) return undefined;
   if (types.length > 0) {
     const effect =
       needed === "integer" && types.includes("float") ? "its values are cut off or refused" : "it gets TYPE_MISMATCH";

@@ -28,6 +28,23 @@ export function readsClock(rule: Json): boolean {
   return someCall(rule, (operator, operands) => operator === "var" && nameIn(operands) === CLOCK);
 }
 
+/** The attribute that a rule reads, if it is a `var` with a fixed name. */
+export function attributeOf(rule: Json | undefined): string | undefined {
+  const name = isObject(rule) && rule.var !== undefined ? nameIn(rule.var) : undefined;
+  return typeof name === "string" ? name : undefined;
+}
+
+/** The times that a rule compares the clock with, in seconds since 1970 and in order. */
+export function momentsIn(rule: Json): number[] {
+  const moments = new Set<number>();
+  someCall(rule, (_operator, operands) => {
+    if (!Array.isArray(operands) || !operands.some((operand) => attributeOf(operand) === CLOCK)) return false;
+    for (const operand of operands) if (typeof operand === "number") moments.add(operand);
+    return false;
+  });
+  return [...moments].sort((a, b) => a - b);
+}
+
 /** The name in a `var`'s operands. */
 export function nameIn(operands: Json): Json | undefined {
   return Array.isArray(operands) ? operands[0] : operands;

@@ -60,6 +60,9 @@ export const CODES = {
   "invalid-operands": ["error", "An operator has operands that it cannot work on, so it fails or never matches."],
   "unknown-flagd-property": ["error", "A rule reads a $flagd property other than flagKey and timestamp."],
   "misspelt-attribute": ["warning", "A rule reads an attribute whose name is nearly targetingKey. Correct it."],
+  "similar-attribute": ["warning", "A rule reads an attribute whose name is nearly that of another. Correct one."],
+  "context-value-mismatch": ["warning", "A rule compares one of the contextValues with what it can never equal."],
+  "log-flood": ["warning", "This flagd logs an error for each call that lacks an attribute which a rule tests."],
   "unknown-variant": ["error", "A rule returns something that is not a variant, so those users get an error."],
   "unreachable-variant-name": ["error", "A rule returns a name that flagd escapes and then cannot find. Rename it."],
   "split-as-condition": ["error", "A split is used as a condition, which is always true. Use it as a result."],
@@ -75,6 +78,7 @@ export const CODES = {
   "invalid-override": ["fatal", "An override names an unknown flag, field or variant."],
   "invalid-test": ["fatal", "A test is malformed or names an unknown flag."],
   "test-failed": ["fatal", "A test got another answer than it expects."],
+  "test-expires": ["warning", 'A test passes now, but will fail from a time in its flag\'s rules. Give it "at".'],
   "test-skipped": ["warning", "A flag's tests are skipped while forceVariant, or an override of its rollout, is set."],
   "split-not-predictable": ["error", "A test reaches a split that cannot be predicted. Set flagdVersion."],
   // Applications

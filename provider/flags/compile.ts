@@ -1,7 +1,8 @@
+import { checkLogFlood } from "./check/log-flood";
 import { checkScalars } from "./check/scalars";
 import { checkSet, type SetOptions } from "./check/set";
 import type { RawFinding } from "./raw-finding";
-import { isObject, type Json } from "../base/json";
+import { isObject } from "../base/json";
 import { child, pathOf, type CheckedSet, type Place, type Report } from "./model";
 import { OVERRIDES } from "./overrides";
 import type { FlagDocument } from "./read/flag-documents";
@@ -36,9 +37,7 @@ export function compileInput(input: FlagSetInput, rawFindings: RawFinding[]): Co
   return document && options && compileDocument(document, options, rawFindings);
 }
 
-interface CompileOptions extends SetOptions, Testing {
-  tests?: Json;
-}
+type CompileOptions = SetOptions & Testing;
 
 function readOptions(input: FlagSetInput, rawFindings: RawFinding[]): CompileOptions | undefined {
   const known = rawFindings.length;
@@ -69,6 +68,7 @@ export function compileDocument(
   }
   const set = checkSet(document, options, report);
   if (!set) return undefined;
+  checkLogFlood(set, options, report);
 
   const lists = [
     {

@@ -2,11 +2,11 @@ import { checkDirectUse } from "./check/direct";
 import { type Compilation, compileDocument, type Testing } from "./compile";
 import { toFinding, type Presentation, type RawFinding } from "./raw-finding";
 import type { Finding } from "../base/finding";
-import { readFolderSet } from "./read/folder";
+import { readFolderSet, readListed } from "./read/folder";
 import { isFolder, isPath, listFlagFiles } from "./read/list-files";
 import type { CheckedSet } from "./model";
 import type { DocumentInput } from "./read/documents";
-import { type FlagDocument, readFlagDocuments } from "./read/flag-documents";
+import type { FlagDocument } from "./read/flag-documents";
 
 export interface Inspection extends Presentation, Testing {
   /** No FlagSet stands between the input and flagd. */
@@ -47,7 +47,7 @@ export function documentsOf(
     return document ? [document] : [];
   }
   return (isJoined ? listFlagFiles([input], rawFindings) : [input]).flatMap((each) => {
-    const read = readFlagDocuments(each);
+    const read = readListed(each, [input]);
     for (const raw of read.rawFindings) rawFindings.push(raw);
     return read.documents;
   });

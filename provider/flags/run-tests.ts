@@ -1,6 +1,7 @@
+import { momentsIn } from "./calls";
 import { UnpredictableSplit, createEvaluator, type Answer } from "./evaluate";
 import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
-import { canonicalJson, isObject, kindOf, type Json, type JsonObject } from "../base/json";
+import { canonicalJson, getOwn, isObject, isSameJson, kindOf, type Json, type JsonObject } from "../base/json";
 import { child, type CheckedFlag, type CheckedSet, type Place, type Report } from "./model";
 import { parseMoment, whyNoMoment } from "./moment";
 import { variantSpeltAs } from "./read/yaml-scalar";
@@ -8,7 +9,10 @@ import { chooseFrom, quote } from "../base/wording";
 
 const FIELDS = ["flag", "context", "variant", "value", "name", "at", "description"];
 
-/** What of the flagd that will serve the flags can change an answer. */
+/** How many of a rule's future moments a test without `at` is tried at. */
+const MOST_MOMENTS = 100;
+
+/** The deployment's settings that affect flag tests. */
 export interface TestEnvironment {
   /** A tag such as "latest" is allowed. */
   flagdVersion?: string;
@@ -19,7 +23,7 @@ export interface TestEnvironment {
 export interface TestList {
   tests: Json;
   place: Place;
-  /** Released files may hold anything under `tests`, so there a test in another form is ignored. */
+  /** False for the `tests` argument. */
   isInFile: boolean;
 }
 
@@ -46,26 +50,59 @@ export function runTests(set: CheckedSet, lists: TestList[], environment: TestEn
     }
     const title = test.name === undefined ? "" : `${quote(test.name)} `;
     const subject = `The test ${title}of flag ${quote(key)} with the context ${quote(test.context)}`;
+    const context = { ...test.context, ...environment.contextValues };
+    // A team's tests must not stop whoever holds its rollout.
+    const isHeld = test.isInFile && entry.override?.fields.has("rollout");
     try {
-      const answer = evaluate(key, definition, { ...test.context, ...environment.contextValues }, test.at);
+      const answer = evaluate(key, definition, context, test.at);
       const expected = unmet(test, answer);
-      if (!expected) continue;
-      // A team's tests must not stop whoever holds its rollout.
-      if (test.isInFile && entry.override?.fields.has("rollout")) {
+      if (expected && isHeld) {
         skip(
           test,
           `Tests of flag ${quote(key)} that expect the file's rollout are skipped while an override replaces it.`,
         );
-        continue;
+      } else if (expected) {
+        const mend = replacedAttributes(test, environment) ?? "Correct the flag or the test.";
+        const message = `${subject} expects ${expected}, but flagd would answer ${describe(answer)}. ${mend}`;
+        report("test-failed", test.place, message);
+      } else if (!test.at && !isHeld) {
+        const expiry = expiryOf(test, (at) => evaluate(key, definition, context, at));
+        if (!expiry) continue;
+        const message = `${subject} passes now, but from ${expiry} it fails, and every preview with it. Give it "at", the time that it is about.`;
+        report("test-expires", test.place, message);
       }
-      const message = `${subject} expects ${expected}, but flagd would answer ${describe(answer)}. Correct the flag or the test.`;
-      report("test-failed", test.place, message);
     } catch (error) {
       if (!(error instanceof UnpredictableSplit)) throw error;
       const mend =
         'Set flagdVersion to the release that runs, "v0.15.0" or later, or test a context that avoids the split.';
       report("split-not-predictable", test.place, `${subject} ${error.message} ${mend}`);
     }
+  }
+}
+
+/** Says which of a test's attributes the rule never saw, if any. */
+function replacedAttributes({ context }: Test, { contextValues = {} }: TestEnvironment): string | undefined {
+  const replaced = Object.entries(contextValues).flatMap(([name, value]) => {
+    const own = getOwn(context, name);
+    return own === undefined || isSameJson(own, value) ? [] : `${quote(name)} with ${quote(value)}`;
+  });
+  if (replaced.length === 0) return undefined;
+  return `The deployment's contextValues replaced ${replaced.join(" and ")}, as they do in flagd. Move the test to the set's "tests" argument, and give it only in the environments that it is about.`;
+}
+
+/** The first time to come at which a test that passes now would fail. */
+function expiryOf(test: Test, answerAt: (at: Date) => Answer): string | undefined {
+  const moments = momentsIn(test.flag.definition.targeting ?? null)
+    // With ">" and "<=", the answer changes a second later.
+    .flatMap((seconds) => [new Date(seconds * 1000), new Date((seconds + 1) * 1000)])
+    .filter((moment) => moment.getTime() > Date.now())
+    .slice(0, 2 * MOST_MOMENTS);
+  try {
+    const expiry = moments.find((moment) => unmet(test, answerAt(moment)));
+    return expiry?.toISOString().replace(".000Z", "Z");
+  } catch (error) {
+    if (error instanceof UnpredictableSplit) return undefined;
+    throw error;
   }
 }
 

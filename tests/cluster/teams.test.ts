@@ -20,7 +20,7 @@ describeCluster("flags for teams", ["flagd"], () => {
           });
           const { outputs, warnings } = await stack.up();
           assert.deepEqual(
-            warnings.filter((text) => !text.includes("[expired-flag]")),
+            warnings.filter((text) => !/\[(expired-flag|log-flood)\]/.test(text)),
             [],
           );
           assert.deepEqual(outputs.publicUrls, [`https://${namespace.host()}`]);

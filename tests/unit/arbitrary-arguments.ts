@@ -23,7 +23,9 @@ function sources(namespace: string | undefined) {
     some({ authHeader: credential, headers: credential.map((value) => ({ "X-Key": value })) }).map(
       (fields) => (at: number) => ({ http: { url: `https://example.com/${at}.json`, ...fields } }),
     ),
-    some({ selector: text }).map((fields) => (at: number) => ({ grpc: { target: `upstream-${at}:8015`, ...fields } })),
+    some({ selector: text.map((id) => `source=/${id.replaceAll("=", "")}`) }).map((fields) => (at: number) => ({
+      grpc: { target: `upstream-${at}:8015`, ...fields },
+    })),
     fc.constantFrom("s3", "gs").map((scheme) => (at: number) => ({ bucket: { url: `${scheme}://bucket/${at}.json` } })),
   );
   return fc.array(source, { maxLength: 5 }).map((makers) => makers.map((make, at) => make(at)));
@@ -151,7 +153,7 @@ export const everyArgument = {
         oauth: { clientId: "a", clientSecret: "b", tokenUrl: "https://example.com" },
       },
     },
-    { grpc: { target: "a:1", tls: true, certPath: "/ca/ca.crt", selector: "a", providerId: "a" } },
+    { grpc: { target: "a:1", tls: true, certPath: "/ca/ca.crt", selector: "a", providerId: "a", maxMsgSize: 1 } },
     { bucket: { url: "s3://a/a.json", intervalSeconds: 5 } },
   ],
   ingress: {

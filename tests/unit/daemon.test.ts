@@ -259,3 +259,12 @@ describe("what goes to flagd as it is", () => {
     for (const version of ["v0.13.2", "v0.18.0", "latest"]) assert.doesNotMatch(warningAt(version), /v0.16.1/);
   });
 });
+
+describe("a header's mapping", () => {
+  it("is told the one spelling that an older flagd finds", () => {
+    const headerToContextMappings = { "X-Org-ID": "org", "X-Plan": "plan" };
+    const [warning, ...others] = warningsOf({ headerToContextMappings, image: "flagd:v0.13.2" });
+    assert.match(warning!, /Write it as X-Org-Id,/);
+    assert.deepEqual([others, warningsOf({ headerToContextMappings, image: "flagd:v0.13.3" })], [[], []]);
+  });
+});

@@ -223,3 +223,27 @@ describe("sources", () => {
     );
   });
 });
+
+describe("a gRPC source", () => {
+  const source = (more: object) => ({ sources: [{ grpc: { target: "hub:8015", ...more } }] });
+
+  it("has one selector, with a key that flagd knows", () => {
+    for (const selector of ["flagSetId=a,flagSetId=b", "source=a, app=b", "flagSetId=a&source=b"]) {
+      assertRefused(source({ selector }), /selector: .* reads one key=value/);
+    }
+    for (const selector of ["flagsetid=a", "team=a", "flagSetId = a"]) {
+      assertRefused(source({ selector }), /selector: .* Write flagSetId=ID or source=URI/);
+    }
+    assert.match(warningsOf(source({ selector: "flagSetId=a,b" })).join(), /one id, commas included/);
+    for (const selector of ["flagSetId=a", "flagSetId=", "source=https://a/f?v=1,w=2", "ns/name"]) {
+      assert.deepEqual(check(source({ selector })).findings, []);
+    }
+  });
+
+  it("passes on maxMsgSize", async () => {
+    const { container } = await render(source({ maxMsgSize: 8_000_000 }));
+    const { value } = container.env.find(({ name }: { name: string }) => name === "FLAGD_SOURCES");
+    assert.equal(JSON.parse(value)[0].maxMsgSize, 8_000_000);
+    assertRefused({ ...source({ maxMsgSize: 1 }), image: "flagd:v0.11.1" }, /needs flagd v0.11.2/);
+  });
+});

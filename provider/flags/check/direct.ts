@@ -9,6 +9,7 @@ import { FLAG_FIELDS, isCommentKey } from "../vocabulary";
 import { quote, quoteAll } from "../../base/wording";
 import { checkJson, checkYamlNodes, checkYamlText, type Refuse } from "./go-syntax";
 import { asTimestamp, readInGo } from "./go-yaml";
+import { checkManifest } from "./manifest";
 import { misfitOfRollout } from "./rollout";
 import { unquotedSearch } from "./unquoted";
 
@@ -32,6 +33,7 @@ export function checkDirectUse(documents: FlagDocument[], isDirect: boolean): Ra
       const message = `${fault} works only through a FlagSet: ${otherwise}. ${mend}`;
       rawFindings.push({ code: "needs-flag-set", message, level: isDirect ? "error" : "warning", ...place });
     };
+    if (isDirect) checkManifest(document, rawFindings);
     checkText(written, note);
     if (written.source.format === "yaml") checkUnquoted(written, note);
     const flags = flagsOf(value);

@@ -2,7 +2,7 @@
 import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
 import { anchored } from "../read/tree";
-import { editsBetween } from "../../base/suggest";
+import { bare, editsBetween } from "../../base/suggest";
 import { isOperator } from "../vocabulary";
 import { quote } from "../../base/wording";
 import { DROPS_ALL } from "./values";
@@ -46,8 +46,6 @@ const DOCUMENT: Record<string, Field> = {
 /** A private name, or a YAML anchor, shows that a field is not meant for flagd. */
 const isSetAside = (key: string, value: Json): boolean => /^(?:[_.]|x-)/.test(key) || anchored.has(value as object);
 
-export const bare = (name: string): string => name.toLowerCase().replace(/[$_\s-]/g, "");
-
 /** The field that `key` is a typo for. */
 function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field>): string | undefined {
   const value = owner[key] as Json;
@@ -77,6 +75,7 @@ function checkKeys(
   let result = owner;
   for (const key of Object.keys(owner)) {
     if (Object.hasOwn(fields, key) || key === "description" || key === "key") continue;
+    if (key === "defaultValue" && "flagType" in owner) continue;
     const meant = fieldMeant(key, owner, fields);
     if (meant === undefined) continue;
     const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);

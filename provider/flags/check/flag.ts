@@ -53,7 +53,7 @@ export function checkFlag(entry: FlagEntry, { format, rules, report }: FlagConte
     // With a rollout, a rule that gives the default keeps those users out of it.
     if (!fields.rollout) checkChoice(outcomes, variants, fallback, at("targeting"), report);
   }
-  const rollout = hasVariants ? checkRollout(entry, definition, report) : undefined;
+  const rollout = hasVariants ? checkRollout(entry, definition, rules.attributes, report) : undefined;
   if (rollout) {
     checkReach(entry, outcomes, report);
     const rule = hasRule(targeting) ? targeting : null;

@@ -1,12 +1,11 @@
 /** Checks that each operand is something that its operator can work on. */
+import { attributeOf } from "../calls";
 import { VERSION_OPERATORS, parseVersion } from "../evaluate/sem-ver";
 import { looselyEqual, parseGoFloat } from "../evaluate/values";
 import { isObject, type Json } from "../../base/json";
-import { child, type Place, type Report } from "../model";
-import { editsBetween } from "../../base/suggest";
+import { child, type Place } from "../model";
 import { isOperator, type Operator } from "../vocabulary";
 import { chooseFrom, quote, quoteAll } from "../../base/wording";
-import { bare } from "./fields";
 import { checkCondition, describe, typeOf, type Outcome, type Walker } from "./outcomes";
 
 export interface Call {
@@ -56,7 +55,7 @@ const checkVar: Check = (call, walker) => {
   const fits = (outcome: Outcome): boolean => isText(outcome) || (!call.isList && typeOf(outcome) !== "boolean");
   expect(call, 0, walker, "the attribute's name, as a string", fits);
   if (typeof name !== "string" || FLAGD_PROPERTIES.includes(name)) return;
-  checkAttribute(name, call.places[0], walker.report);
+  walker.attributes.read(name, call.places[0], walker.report);
   if (/^\$flagd\.|^(?:flagd\.|\$)(?:flagKey|timestamp)$/i.test(name)) {
     const mend = name === "$flagd.targetingKey" ? 'Did you mean "targetingKey"?' : chooseFrom(name, FLAGD_PROPERTIES);
     const message = `reads ${quote(name)}, which flagd does not provide, so it is always null. ${mend}`;
@@ -64,11 +63,11 @@ const checkVar: Check = (call, walker) => {
   }
 };
 
-export function checkAttribute(name: Json, place: Place | undefined, report: Report): void {
-  if (typeof name !== "string" || name === "targetingKey" || name.length < 9 || name.length > 15) return;
-  if (!/^target(?:key|ingid)$/.test(bare(name)) && editsBetween(bare(name), "targetingkey") > 1) return;
-  const message = `reads ${quote(name)}, which OpenFeature clients do not send, so it is null unless you add it to the context yourself. Did you mean "targetingKey"?`;
-  report("misspelt-attribute", place, message);
+/** Notes that an attribute, if `read` is one, is compared with fixed values. */
+function noteComparison(call: Call, read: Json | undefined, values: Json[], walker: Walker): void {
+  const name = attributeOf(read);
+  if (name === undefined) return;
+  walker.attributes.compare(name, { operator: call.operator, values }, call.places[0]?.parent, walker.report);
 }
 
 const checkEquality: Check = (call, walker) => {
@@ -76,6 +75,8 @@ const checkEquality: Check = (call, walker) => {
   if (![0, 1].every((index) => expect(call, index, walker, wanted, isScalar))) return;
   const [a, b] = call.operands;
   if (typeof a === "string" && typeof b !== "object" && !looselyEqual(a, b as Json)) reportForgottenVar(call, walker);
+  noteComparison(call, a, [b as Json], walker);
+  noteComparison(call, b, [a as Json], walker);
   checkSplitCompared(call, 0, [b as Json], walker);
   checkSplitCompared(call, 1, [a as Json], walker);
 };
@@ -101,7 +102,23 @@ function isMisordered(text: string): boolean {
   return (amount.test(text) && !isYearFirst && !isNumeral(text)) || isYearLast.test(text) || isUnpadded;
 }
 
+/** Three operands are a range, with the value in the middle. */
+function checkRange({ operator, operands, places }: Call, walker: Walker): void {
+  const value = operands.find(isObject);
+  const ends = operands.filter((operand) => typeof operand === "number");
+  if (!value || ends.length !== 2) return;
+  const [first, last] = ends.toSorted((a, b) => (operator.startsWith("<") ? a - b : b - a)) as [number, number];
+  const isInMiddle = operands[1] === value;
+  if (isInMiddle && operands[0] === first) return;
+  const fault = isInMiddle
+    ? "the ends of a range the wrong way round, so it matches nobody"
+    : "two numbers side by side, which flagd compares with each other, so this is no range";
+  const message = `gives ${quote(operator)} ${fault}. Write ${quote({ [operator]: [first, value, last] })}.`;
+  walker.report("invalid-operands", places[0]?.parent, message, "warning");
+}
+
 const checkOrder: Check = (call, walker) => {
+  if (call.operands.length === 3) checkRange(call, walker);
   const readsTime = call.operands.some(
     (operand) => isObject(operand) && [operand.var].flat()[0] === "$flagd.timestamp",
   );
@@ -141,6 +158,7 @@ const checkIn: Check = (call, walker) => {
     walker.report("substring-test", call.places[1], message);
   }
   if (!Array.isArray(collection)) return;
+  noteComparison(call, item, collection, walker);
   checkSplitCompared(call, 0, collection, walker);
   const place = walker.placeOf(collection, call.places[1] as Place);
   const isFixed = collection.length > 0 && collection.every((member) => typeof member !== "object");
@@ -215,13 +233,13 @@ const checkContains: Check = (call, walker) => [0, 1].forEach((index) => expect(
 const checkMissing: Check = (call, walker) => {
   const fits = (outcome: Outcome): boolean => isText(outcome) || isList(outcome) || (call.isList && isNumeric(outcome));
   call.operands.forEach((_, index) => expect(call, index, walker, "names of attributes", fits));
-  call.operands.forEach((name, index) => checkAttribute(name, call.places[index], walker.report));
+  call.operands.forEach((name, index) => walker.attributes.read(name, call.places[index], walker.report));
 };
 
 const checkMissingSome: Check = (call, walker) => {
   expect(call, 0, walker, "a number, then a list of names", isNumeric);
   expect(call, 1, walker, "a number, then a list of names", isList);
-  for (const name of call.operands.flat()) checkAttribute(name, call.places[1], walker.report);
+  for (const name of call.operands.flat()) walker.attributes.read(name, call.places[1], walker.report);
 };
 
 function each(operators: Operator[], check: Check): Partial<Record<Operator, Check>> {

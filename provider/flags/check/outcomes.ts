@@ -2,6 +2,7 @@ import { isTruthy, trimSpace } from "../evaluate/values";
 import type { Json } from "../../base/json";
 import type { Place, Report } from "../model";
 import { quote } from "../../base/wording";
+import type { Attributes } from "./attributes";
 
 /** One thing that a rule may evaluate to: a literal, or some value of a type. */
 export interface Outcome {
@@ -23,6 +24,7 @@ export interface Walker {
   placeOf(value: Json, use: Place): Place;
   /** The message continues a sentence that starts with the flag's or evaluator's name. */
   report: Report;
+  attributes: Attributes;
 }
 
 export function literal(value: Json, place: Place): Outcome {

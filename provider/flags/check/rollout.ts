@@ -7,7 +7,7 @@ import { parseMoment, whyNoMoment } from "../moment";
 import { variantSpeltAs } from "../read/yaml-scalar";
 import type { Rollout, Step } from "../rollout";
 import { chooseFrom, quote } from "../../base/wording";
-import { checkAttribute } from "./operands";
+import type { Attributes } from "./attributes";
 import { type Outcome, typeOf } from "./outcomes";
 
 const FIELDS = ["variant", "by", "percent", "steps", "description"];
@@ -34,6 +34,7 @@ export function misfitOfRollout(value: Json): string | undefined {
 export function checkRollout(
   entry: FlagEntry,
   { variants, defaultVariant }: FlagDefinition,
+  attributes: Attributes,
   report: Report,
 ): Rollout | undefined {
   const value = entry.fields.rollout ?? null;
@@ -71,7 +72,7 @@ export function checkRollout(
       `has a rollout of ${quote(variant)}, which is its default, so it moves nobody. Remove the rollout.`,
     );
   }
-  checkAttribute(by ?? null, child(place, "by"), report);
+  attributes.read(by ?? null, child(place, "by"), report);
   if (percent !== null && steps !== null) refuse(place, 'with both "percent" and "steps". Keep one.');
   const share =
     steps === null

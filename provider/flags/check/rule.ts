@@ -1,9 +1,9 @@
 import { getOwn, isObject, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
-import { closest } from "../../base/suggest";
+import { bare, closest } from "../../base/suggest";
 import { OPERATORS, isOperator, type Operator } from "../vocabulary";
 import { quote, quoteAll } from "../../base/wording";
-import { bare } from "./fields";
+import type { Attributes } from "./attributes";
 import { joinedOutcomes } from "./joined";
 import { checkOperands } from "./operands";
 import { checkCondition, literal, mayBeFalsy, mayBeTruthy, type Outcome, type Walker } from "./outcomes";
@@ -27,7 +27,10 @@ export class RuleWalker implements Walker {
   /** Speaks for the flag or evaluator that is being walked. */
   report: Report = () => {};
 
-  constructor(private readonly evaluators: Evaluators) {}
+  constructor(
+    private readonly evaluators: Evaluators,
+    readonly attributes: Attributes,
+  ) {}
 
   /** Checks one flag's or evaluator's rule. */
   check(rule: Json, place: Place, report: Report): Outcome[] {

@@ -1,4 +1,4 @@
-import { isObject, kindOf, type Json } from "../../base/json";
+import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import {
   type CheckedFlag,
   type CheckedSet,
@@ -11,7 +11,9 @@ import {
 } from "../model";
 import { OVERRIDES, applyOverrides } from "../overrides";
 import type { FlagDocument } from "../read/flag-documents";
+import { IS_APP_MANIFEST, isAppManifest } from "../read/other-tools";
 import { quote } from "../../base/wording";
+import { Attributes } from "./attributes";
 import { about, aboutFlag, listEntries } from "./entries";
 import { checkDocumentKeys, looksLikeFlag } from "./fields";
 import { checkFlag } from "./flag";
@@ -22,12 +24,18 @@ import { DROPS_ALL, checkMetadata, objectField } from "./values";
 export interface SetOptions {
   flagSetId?: string | undefined;
   overrides?: Json | undefined;
+  contextValues?: JsonObject | undefined;
+  tests?: Json;
 }
 
 /** Checks a document and normalises it. Undefined when it is too broken to go on with. */
 export function checkSet(document: FlagDocument, options: SetOptions, report: Report): CheckedSet | undefined {
   const { value, format } = document;
   const reportDocument = about(() => (format === "arguments" ? "The set" : "The document"), report);
+  if (format !== "arguments" && isAppManifest(value)) {
+    reportDocument("missing-flags", undefined, IS_APP_MANIFEST);
+    return undefined;
+  }
   const root = isObject(value) ? checkDocumentKeys(value, reportDocument) : undefined;
   if (root?.flags === undefined) {
     const holdsFlags = typeof value === "object" && value !== null && Object.values(value).some(looksLikeFlag);
@@ -57,7 +65,8 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
     const overrides = evaluators.inline(options.overrides ?? null, OVERRIDES, 1);
     const shared = evaluators.all();
 
-    const rules = new RuleWalker(evaluators);
+    const attributes = new Attributes(options.contextValues ?? {});
+    const rules = new RuleWalker(evaluators, attributes);
     const listed = listEntries(written, format, report);
     const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
     const flags = entries.map((entry): CheckedFlag => {
@@ -85,6 +94,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
         rules.check(rule, place, reportEvaluator);
       }
     }
+    attributes.checkNames([root.tests, options.tests].flat());
     const evaluatorName = (rule: Json): string | undefined => evaluators.originOf(rule)?.step as string | undefined;
     const unique = Array.isArray(written) ? withoutDuplicates(flags, report) : flags;
     return { flags: unique, metadata, flagSetId, evaluatorName };

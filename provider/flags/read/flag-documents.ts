@@ -12,6 +12,8 @@ export interface FlagDocument {
   format: "json" | "yaml" | "arguments";
   /** Where there is a manifest: its namespace if it has one, its name, and a ConfigMap's key, joined with `/`. */
   name?: string;
+  /** The manifest that holds it, and where that stands in the input. */
+  manifest?: { source: SourceDocument; at: Path };
   /** Absent for arguments. */
   written?: Written;
   /** Where it joins several files: the document of each. */
@@ -61,7 +63,8 @@ export function readFlagDocuments(input: DocumentInput, options: ReadOptions = {
     else rawFindings.push({ code: "missing-flags", message, path: [], file });
   }
   for (const source of sources) collectFlags(source, [], file, found, options);
-  return { ...found, rawFindings: withOneTemplate(rawFindings, found.documents.length > 0 ? [] : sources) };
+  const unread = found.documents.length > 0 ? [] : sources.filter(({ value }) => !otherToolOf(value, file));
+  return { ...found, rawFindings: withOneTemplate(rawFindings, unread) };
 }
 
 /** One template is enough to say that the input is a chart. Where nothing else was found, any in `unread` may be why. */
@@ -122,6 +125,7 @@ export function collectFlags(
     const parser = kind ? "kubectl" : "flagd";
     const outer: Written = { source, at: path, kind, parser, fileName: file, lineAt: source.stream.lineAt };
     const name = nameOf(manifest, part);
+    const holder = isManifest && { manifest: { source, at } };
     const isText = kind !== undefined && typeof flags === "string";
     for (const [value, written] of isText ? readEmbedded(flags, outer, found.rawFindings) : [[flags, outer] as const]) {
       const lineOf = (inner: Path): number =>
@@ -129,7 +133,7 @@ export function collectFlags(
       const locate: FlagDocument["locate"] = (inner, withLine = true) => {
         return { path: [...path, ...inner], file, line: withLine ? lineOf(inner) : undefined };
       };
-      found.documents.push({ value, format: written.source.format, name, written, locate });
+      found.documents.push({ value, format: written.source.format, name, written, locate, ...holder });
     }
   }
 }

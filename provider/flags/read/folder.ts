@@ -5,6 +5,7 @@ import { formatPath, getOwn, isObject, kindOf, setOwn, type Json, type JsonObjec
 import { listFlagFiles } from "./list-files";
 import type { DocumentInput } from "./documents";
 import { readFlagDocuments, type FlagDocument, type FlagDocuments } from "./flag-documents";
+import { IS_APP_MANIFEST, isAppManifest } from "./other-tools";
 import { isCommentKey } from "../vocabulary";
 import { quote } from "../../base/wording";
 
@@ -14,7 +15,7 @@ import { quote } from "../../base/wording";
  */
 export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: RawFinding[]): FlagDocument | undefined {
   const found: RawFinding[] = [];
-  const read = listFlagFiles(inputs, found).map(readPart);
+  const read = listFlagFiles(inputs, found).map((file) => readPart(file, inputs));
   const isWhole =
     found.length === 0 && read.every((each) => each.documents.length > 0 || each.rawFindings.every(isWarning));
   const parts = read.flatMap(({ documents }) => documents);
@@ -30,9 +31,18 @@ export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: Raw
   return isWhole ? { value: joiner.value(), format, parts, locate: (path) => joiner.locate(path) } : undefined;
 }
 
-/** flagd never reads the file itself, so one that is empty, or all comments, only adds nothing. */
-function readPart(input: DocumentInput): FlagDocuments {
+/** Reads a file that was named, or found in a folder. An application's manifest that was only found is skipped. */
+export function readListed(input: DocumentInput, named: readonly DocumentInput[]): FlagDocuments {
   const read = readFlagDocuments(input);
+  const documents = read.documents.filter(
+    ({ value }) => !isAppManifest(value) || named.some(({ file }) => file === input.file),
+  );
+  return { ...read, documents };
+}
+
+/** flagd never reads the file itself, so one that is empty, or all comments, only adds nothing. */
+function readPart(input: DocumentInput, named: readonly DocumentInput[]): FlagDocuments {
+  const read = readListed(input, named);
   const message = 'The file is empty, so it adds nothing to the set. Remove it, or write {"flags": {}}.';
   const rawFindings = read.rawFindings.map((raw): RawFinding =>
     raw.code === "missing-flags" ? { ...raw, code: "empty-flags", message } : raw,
@@ -74,6 +84,10 @@ class Joiner {
 
   add(part: FlagDocument): void {
     const { value } = part;
+    if (isAppManifest(value)) {
+      this.rawFindings.push({ code: "missing-flags", message: `The file ${IS_APP_MANIFEST}`, ...part.locate([]) });
+      return;
+    }
     if (!isObject(value) || !Object.keys(value).some((key) => Object.hasOwn(this.members, key))) {
       const message = `The file has none of "flags", "$evaluators", "metadata" and "tests" at the top. Add the key that it lacks, or move the file out of the set.`;
       this.rawFindings.push({ code: "missing-flags", message, ...part.locate([]) });

@@ -27,3 +27,16 @@ export function otherToolOf(value: Json, file = ""): string | undefined {
 function hasVariants(value: Json): boolean {
   return isObject(value) && "variants" in value;
 }
+
+/** Whether it is the OpenFeature CLI's manifest, which has "flags" too: each with a `flagType`, and nothing to serve. */
+export function isAppManifest(value: Json): boolean {
+  if (!isObject(value) || !isObject(value.flags)) return false;
+  const isNeed = (flag: Json): boolean =>
+    isObject(flag) && "flagType" in flag && !["variants", "value", "state"].some((field) => field in flag);
+  const flags = Object.values(value.flags);
+  return flags.length > 0 && flags.every(isNeed);
+}
+
+/** Continues a sentence that starts with such a file. */
+export const IS_APP_MANIFEST =
+  "is an application's manifest, as the OpenFeature CLI writes it, and defines no flag for flagd. To hold flags to it, name it with --used-by, or in usedBy.";

@@ -104,3 +104,49 @@ describe("a flag's key", () => {
     assert.deepEqual(verdictsOf("shop.banner?#%"), []);
   });
 });
+
+describe("an order of three operands", () => {
+  const age = { var: "age" };
+
+  it("gets a warning that shows the range, unless it is one", () => {
+    for (const [condition, range] of [
+      [{ "<": [age, 18, 65] }, { "<": [18, age, 65] }],
+      [{ "<=": [18, 65, age] }, { "<=": [18, age, 65] }],
+      [{ "<=": [65, age, 18] }, { "<=": [18, age, 65] }],
+      [{ ">=": [age, 18, 65] }, { ">=": [65, age, 18] }],
+    ]) {
+      const { severity, message } = onlyFinding(when(condition));
+      assert.deepEqual([severity, message.split("Write ")[1]], ["warning", `${JSON.stringify(range)}.`]);
+      assert.deepEqual(verdicts(when(range)), []);
+    }
+    assert.deepEqual(verdicts(when({ "<": [age, { var: "limit" }, 65] })), []);
+  });
+});
+
+describe("a flag's test", () => {
+  const test = { flag: "f", context: { targetingKey: "a" }, variant: "off" };
+
+  it("gets a warning now if the clock will fail it", () => {
+    const steps = [
+      { at: "2090-01-01", percent: 0 },
+      { at: "2091-01-01", percent: 100 },
+    ];
+    const dated = { document: documentOf({ rollout: { variant: "on", steps } }) };
+    for (const [input, time] of [
+      [dated, "2091-01-01T00:00:00Z"],
+      [when({ "<": [4e9, { var: "$flagd.timestamp" }] }), "2096-10-02T07:06:41Z"],
+    ] as const) {
+      const { code, message } = onlyFinding({ ...input, tests: [test] });
+      assert.deepEqual([code, /from (\S+) it fails/.exec(message)?.[1]], ["test-expires", time]);
+      assert.deepEqual(verdicts({ ...input, tests: [{ ...test, at: "2080-01-01" }] }), []);
+    }
+    const afterAll = when({ and: [isPro, { ">": [{ var: "$flagd.timestamp" }, 4e9] }] });
+    assert.deepEqual(verdicts({ ...afterAll, tests: [test] }), []);
+  });
+
+  it("is told which of its attributes the deployment replaced", () => {
+    const tests = [{ flag: "f", context: { plan: "pro", zone: "eu" }, variant: "on" }];
+    const { message } = onlyFinding({ ...when(isPro), tests, contextValues: { plan: "free", zone: "eu", a: "b" } });
+    assert.match(message, /contextValues replaced "plan" with "free", as .* "tests" argument/);
+  });
+});
