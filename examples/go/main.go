@@ -8,19 +8,36 @@ import (
 
 func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
-		isPro := map[string]any{"==": []any{map[string]any{"var": "plan"}, "pro"}}
 		checkout, err := flagd.NewFlagSet(ctx, "checkout", &flagd.FlagSetArgs{
+			Conditions: flagd.ConditionMap{
+				"paying": flagd.ConditionArgs{Attribute: pulumi.String("plan"), OneOf: pulumi.ToArray([]any{"pro", "team"})},
+			},
 			Flags: flagd.FlagMap{
 				"express-checkout": flagd.FlagArgs{
-					Variants:       pulumi.Map{"on": pulumi.Bool(true), "off": pulumi.Bool(false)},
-					DefaultVariant: pulumi.String("off"),
-					Targeting:      pulumi.Any(map[string]any{"if": []any{isPro, "on", nil}}),
+					Value: pulumi.Bool(false),
+					Rules: flagd.FlagRuleArray{
+						flagd.FlagRuleArgs{
+							When:  flagd.ConditionArgs{Not: flagd.ConditionArgs{Evaluator: pulumi.String("paying")}},
+							Serve: pulumi.String("off"),
+						},
+						flagd.FlagRuleArgs{
+							When:  flagd.ConditionArgs{Attribute: pulumi.String("beta"), Equals: pulumi.Bool(true)},
+							Serve: pulumi.String("on"),
+						},
+					},
+					Split: flagd.SplitArgs{
+						Percent: pulumi.Float64(20),
+						Variants: flagd.SplitVariantArray{
+							flagd.SplitVariantArgs{Variant: pulumi.String("on"), Weight: pulumi.Float64(1)},
+							flagd.SplitVariantArgs{Variant: pulumi.String("off"), Weight: pulumi.Float64(1)},
+						},
+					},
 				},
 			},
 			Tests: flagd.FlagTestArray{
 				flagd.FlagTestArgs{
 					Flag:    pulumi.String("express-checkout"),
-					Context: pulumi.Map{"plan": pulumi.String("pro")},
+					Context: pulumi.Map{"plan": pulumi.String("pro"), "beta": pulumi.Bool(true)},
 					Variant: pulumi.String("on"),
 				},
 			},

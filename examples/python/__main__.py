@@ -3,14 +3,18 @@ import pulumi_flagd as flagd
 
 checkout = flagd.FlagSet(
     "checkout",
+    conditions={"paying": {"attribute": "plan", "one_of": ["pro", "team"]}},
     flags={
         "express-checkout": {
-            "variants": {"on": True, "off": False},
-            "default_variant": "off",
-            "targeting": {"if": [{"==": [{"var": "plan"}, "pro"]}, "on", None]},
+            "value": False,
+            "rules": [
+                {"when": {"not_": {"evaluator": "paying"}}, "serve": "off"},
+                {"when": {"attribute": "beta", "equals": True}, "serve": "on"},
+            ],
+            "split": {"percent": 20, "variants": [{"variant": "on", "weight": 1}, {"variant": "off", "weight": 1}]},
         },
     },
-    tests=[{"flag": "express-checkout", "context": {"plan": "pro"}, "variant": "on"}],
+    tests=[{"flag": "express-checkout", "context": {"plan": "pro", "beta": True}, "variant": "on"}],
 )
 
 deployment = flagd.FlagdDeployment(

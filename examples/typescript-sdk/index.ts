@@ -1,14 +1,24 @@
 import { FlagdDeployment, FlagSet } from "pulumi-flagd-sdk";
 
 const checkout = new FlagSet("checkout", {
+  conditions: { paying: { attribute: "plan", oneOf: ["pro", "team"] } },
   flags: {
     "express-checkout": {
-      variants: { on: true, off: false },
-      defaultVariant: "off",
-      targeting: { if: [{ "==": [{ var: "plan" }, "pro"] }, "on", null] },
+      value: false,
+      rules: [
+        { when: { not: { evaluator: "paying" } }, serve: "off" },
+        { when: { attribute: "beta", equals: true }, serve: "on" },
+      ],
+      split: {
+        percent: 20,
+        variants: [
+          { variant: "on", weight: 1 },
+          { variant: "off", weight: 1 },
+        ],
+      },
     },
   },
-  tests: [{ flag: "express-checkout", context: { plan: "pro" }, variant: "on" }],
+  tests: [{ flag: "express-checkout", context: { plan: "pro", beta: true }, variant: "on" }],
 });
 
 const flagd = new FlagdDeployment("feature-flags", {

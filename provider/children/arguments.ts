@@ -82,9 +82,8 @@ export type {
   FlagTestArgs,
   NamedFlagSetArgs,
   OnBreakingChange,
-  RolloutArgs,
-  RolloutStepArgs,
   Validation,
 } from "../flag-set/arguments";
+export type * from "../flag-set/rule-arguments";
 export type { Exposure, FlagdDeploymentOutputs } from "./outputs";
 export type { ServiceType } from "./service";

@@ -2,6 +2,7 @@ import type { Input } from "@pulumi/pulumi";
 import type { AnyValue, Integer } from "../core/arguments";
 import type { Settled } from "../core/values";
 import type { Rule, RuleOperand } from "../flags/builders/rule";
+import type { ConditionArgs, FlagRuleArgs, RolloutArgs, SplitArgs } from "./rule-arguments";
 
 /** Whether flagd evaluates a flag. */
 export type FlagState = "ENABLED" | "DISABLED";
@@ -15,7 +16,7 @@ export type OnBreakingChange = "warn" | "error";
 /** How flags reach the pods. */
 export type Delivery = "reload" | "rollout" | "live";
 
-/** One flag, in flagd's own form. */
+/** One flag: its variants, and who gets which. */
 export interface FlagArgs {
   /**
    * Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code.
@@ -26,12 +27,16 @@ export interface FlagArgs {
   variants?: Input<Record<string, AnyValue>>;
   /** The variant for everyone whom no rule matches. Null leaves it to the default in the caller's code. */
   defaultVariant?: Input<string | null>;
+  /** Who gets which variant. The first rule that holds decides. Not together with `targeting`. */
+  rules?: Input<Input<FlagRuleArgs>[]>;
   /** A JsonLogic rule that returns a variant's name, or null for the default. */
   targeting?: Input<Rule>;
   /** Strings, numbers and booleans that flagd returns with every evaluation. */
   metadata?: Input<Record<string, AnyValue>>;
-  /** A share of the users whom `targeting` leaves to the default, now or in dated steps. */
+  /** A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps. */
   rollout?: Input<RolloutArgs>;
+  /** Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`. */
+  split?: Input<SplitArgs>;
   /** What the flag is for. */
   description?: Input<string>;
   /** The team that answers for the flag. */
@@ -45,29 +50,6 @@ export interface FlagArgs {
   value?: Input<AnyValue>;
 }
 
-/** Gives one variant to a share of users. Whoever has it keeps it when the share grows. */
-export interface RolloutArgs {
-  /** The variant. An override may leave it to the flag's own rollout. */
-  variant?: Input<string>;
-  /**
-   * The attribute that decides a user's side, such as `companyId`. Below 100, users who lack it get the default.
-   * @default the context's targetingKey
-   */
-  by?: Input<string>;
-  /** The share, from 0 to 100, with at most three decimals. Not together with `steps`. */
-  percent?: Input<number>;
-  /** Shares that begin at their times, in order, by flagd's clock. Before the first, the share is 0. */
-  steps?: Input<Input<RolloutStepArgs>[]>;
-}
-
-/** One step of a rollout. */
-export interface RolloutStepArgs {
-  /** When it begins, with a time zone, such as `2027-03-01T09:00:00Z`. */
-  at: Input<string>;
-  /** The share from then on. */
-  percent: Input<number>;
-}
-
 /** Changes to single fields of one flag. */
 export interface FlagOverrideArgs {
   /** Replaces the flag's state. */
@@ -76,9 +58,9 @@ export interface FlagOverrideArgs {
   variants?: Input<Record<string, AnyValue>>;
   /** Replaces the flag's default variant. */
   defaultVariant?: Input<string | null>;
-  /** Replaces the flag's rule. */
+  /** Replaces the flag's `targeting` or `rules`. */
   targeting?: Input<Rule>;
-  /** Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share. */
+  /** Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share. */
   rollout?: Input<RolloutArgs>;
   /** The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning. */
   forceVariant?: Input<string>;
@@ -120,7 +102,9 @@ export interface FlagSetArgs {
   namespace?: Input<string>;
   /** The flags, by key. */
   flags?: Input<Record<string, Input<FlagArgs>>>;
-  /** Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`. */
+  /** Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`. */
+  conditions?: Input<Record<string, Input<ConditionArgs>>>;
+  /** JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`. */
   evaluators?: Input<Record<string, Input<RuleOperand>>>;
   /** Metadata that every flag of `flags` inherits. */
   metadata?: Input<Record<string, AnyValue>>;
@@ -128,7 +112,7 @@ export interface FlagSetArgs {
   document?: Input<string>;
   /** A file that holds such a document: an absolute path, or one from the program's working directory. */
   file?: string;
-  /** Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together. */
+  /** Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together. */
   files?: string[];
   /** Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type. */
   usedBy?: string[];
@@ -227,7 +211,7 @@ export interface OwnFlagsArgs {
 }
 
 /** The shape check leaves these arguments to the flag checks, which know them better and word findings for flags. */
-export const FLAG_DATA = ["flags", "overrides", "tests"] as const;
+export const FLAG_DATA = ["flags", "conditions", "overrides", "tests"] as const;
 type FlagData = (typeof FLAG_DATA)[number] | "evaluators";
 
 export type FlagSetArguments = Settled<Omit<FlagSetArgs, FlagData>> & Partial<Record<FlagData, unknown>>;

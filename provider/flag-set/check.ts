@@ -134,8 +134,8 @@ function checkFlagSet(
 
 /** The arguments that decide what flagd gets. */
 function deliveredParts(set: FlagSetArguments): Record<string, unknown> {
-  const { flags, evaluators, metadata, document, file, files, flagSetId, overrides } = set;
-  return { flags, evaluators, metadata, document, file, files, flagSetId, overrides };
+  const { flags, conditions, evaluators, metadata, document, file, files, flagSetId, overrides } = set;
+  return { flags, conditions, evaluators, metadata, document, file, files, flagSetId, overrides };
 }
 
 function isSecret(part: unknown): boolean {
@@ -164,7 +164,7 @@ function compile(set: Cursor<FlagSetArguments>, inherited: Environment): Value<C
   const origin = text.given && given.flags === undefined ? text.path : set.path;
   for (const finding of findings) {
     const isArgument =
-      finding.line === undefined && /^(tests|overrides|flagSetId|evaluators|files?)\b/.test(finding.path);
+      finding.line === undefined && /^(tests|overrides|flagSetId|conditions|evaluators|files?)\b/.test(finding.path);
     const base = isArgument ? set.path : origin;
     set.report({ ...finding, path: [base, finding.path].filter(Boolean).join(".") });
   }

@@ -2,7 +2,16 @@
 import { aboutFlag, about } from "../flags/check/entries";
 import { parseVersion } from "../flags/evaluate/sem-ver";
 import { isEmptyObject, isObject, type Json, type JsonObject, setOwn } from "../base/json";
-import { child, placeOfField, type CheckedFlag, type CheckedSet, type Place, type Report } from "../flags/model";
+import { RULE_FIELDS } from "../flags/flag-fields";
+import {
+  child,
+  pathOf,
+  placeOfField,
+  type CheckedFlag,
+  type CheckedSet,
+  type Place,
+  type Report,
+} from "../flags/model";
 import { quote } from "../base/wording";
 import { PLACEHOLDER_KEY } from "./delivered";
 import { findMixedList, GARBLED_CHARACTERS, withoutNulls } from "./provider-faults";
@@ -36,7 +45,7 @@ export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): Jso
       reportFlag("not-deliverable-live", flag.entry.place, message);
     }
     checkKey(flag.key, flag.entry.place, reportFlag);
-    setOwn(specs, flag.key, toSpec(flag, reportFlag));
+    setOwn(specs, flag.key, toSpec(flag, asWritten(flag, reportFlag)));
   }
   if (flags.length === 0) specs[PLACEHOLDER_KEY] = PLACEHOLDER;
   if (Object.keys(metadata).length === 0) return { flags: specs };
@@ -46,6 +55,16 @@ export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): Jso
     about(() => "The set", report),
   );
   return { flags: specs, metadata };
+}
+
+/** Points a finding in a rule that was made from other fields at the first of those. */
+function asWritten({ entry, rules }: CheckedFlag, report: Report): Report {
+  if (!rules) return report;
+  const written = placeOfField(
+    entry,
+    RULE_FIELDS.find((field) => field !== "targeting" && entry.fields[field])!,
+  );
+  return (code, place, message) => report(code, pathOf(place)[2] === "targeting" ? written : place, message);
 }
 
 function toSpec({ definition, entry }: CheckedFlag, report: Report): JsonObject {

@@ -72,7 +72,7 @@ export function compileDocument(
 
   const lists = [
     {
-      tests: (isObject(document.value) && document.value.tests) || null,
+      tests: isObject(document.value) ? (document.value.tests ?? null) : null,
       place: child(undefined, "tests"),
       isInFile: true,
     },

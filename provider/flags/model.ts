@@ -42,18 +42,31 @@ export type FlagDefinition = {
   metadata?: JsonObject;
 };
 
+/** One of a flag's `rules`, or its own `rollout` or `split`, with the parts of the flagd rule that it became. */
+export interface WrittenRule {
+  /** Undefined where it is for everyone. */
+  condition: Json | undefined;
+  result: Json;
+  form: "serve" | "rollout" | "split";
+  place: Place;
+}
+
 export interface CheckedFlag {
   key: string;
   flagSetId: string | undefined;
   definition: FlagDefinition;
   entry: FlagEntry;
+  /** What `definition.targeting` was made of, in order. Undefined where it was written as JsonLogic. */
+  rules?: WrittenRule[];
 }
 
 export interface CheckedSet {
   flags: CheckedFlag[];
   metadata: JsonObject;
   flagSetId: string | undefined;
-  /** The name of the evaluator that a part of a rule was inlined from. */
+  /** The file and the line of a place, as `flags.yaml:12`. Undefined for one in a program's arguments. */
+  sourceOf(place: Place): string | undefined;
+  /** The name of the shared condition or evaluator that a part of a rule was inlined from. */
   evaluatorName(rule: Json): string | undefined;
 }
 

@@ -1,9 +1,8 @@
-import { isObject, kindOf, type Json, type JsonObject } from "../base/json";
+import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../base/json";
+import { FLAG_FIELDS, OVERRIDE_FIELDS, RULE_FIELDS } from "./flag-fields";
 import { child, type FlagEntry, type Place, type Report } from "./model";
 import { variantSpeltAs } from "./read/yaml-scalar";
 import { chooseFrom, quote } from "../base/wording";
-
-const FIELDS = ["state", "variants", "defaultVariant", "targeting", "rollout", "forceVariant"];
 
 export const OVERRIDES = child(undefined, "overrides");
 
@@ -29,8 +28,8 @@ export function applyOverrides(entries: FlagEntry[], overrides: Json, report: Re
       report("invalid-override", place, message);
     } else {
       valid.set(key, override);
-      for (const field of Object.keys(override).filter((name) => !FIELDS.includes(name))) {
-        const message = `The override of ${quote(key)} has the unknown field ${quote(field)}. ${chooseFrom(field, FIELDS)}`;
+      for (const field of Object.keys(override).filter((name) => !OVERRIDE_FIELDS.includes(name))) {
+        const message = `The override of ${quote(key)} has the unknown field ${quote(field)}. ${chooseFrom(field, OVERRIDE_FIELDS)}`;
         report("invalid-override", child(place, field), message);
       }
     }
@@ -47,6 +46,9 @@ function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Rep
   if (changes.state === null) delete changes.state;
   if (changes.rollout === null) delete changes.rollout;
   const fields = { ...entry.fields, ...changes };
+  for (const name of Object.keys(changes)) {
+    for (const replaced of getOwn(FLAG_FIELDS, name)?.override ?? []) delete fields[replaced];
+  }
   if (changes.targeting === null) delete fields.targeting;
   if (isObject(changes.rollout)) fields.rollout = overRollout(entry.fields.rollout, changes.rollout);
   const forced = forceVariant !== null;
@@ -56,8 +58,7 @@ function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Rep
     if (name !== undefined && names.includes(name)) {
       // The kill switch wins over every other field, so that it can be added to any override in a hurry.
       Object.assign(fields, { state: "ENABLED", defaultVariant: name });
-      delete fields.targeting;
-      delete fields.rollout;
+      for (const rule of RULE_FIELDS) delete fields[rule];
     } else {
       const message = `Flag ${quote(entry.key)} has no variant ${quote(forceVariant)} to force. ${chooseFrom(name ?? "", names)}`;
       report("invalid-override", child(place, "forceVariant"), message);

@@ -16,9 +16,8 @@ export interface Rollout {
   share: number | Step[];
 }
 
-/** The rule that gives the rollout to the users for whom `targeting` gives null. */
-export function withRollout(targeting: Json, rollout: Rollout, defaultVariant: string | null): Json {
-  const { variant, by, share } = rollout;
+/** The rule that gives a rollout's variant to its share of the users who reach it. */
+export function rolloutRule({ variant, by, share }: Rollout, defaultVariant: string | null): Json {
   // At 100 there is no split, so that callers with nothing to bucket on get the variant too.
   const ruleFor = (percent: number): Json =>
     percent === 100
@@ -28,7 +27,12 @@ export function withRollout(targeting: Json, rollout: Rollout, defaultVariant: s
         : (splitRule({ shares: [[variant, percent]], by }, defaultVariant) as Json);
   const latestFirst = (steps: Step[]): Json[] =>
     steps.toReversed().flatMap(({ at, percent }) => [{ ">=": [{ var: CLOCK }, at] }, ruleFor(percent)]);
-  const rule = orElse(targeting, Array.isArray(share) ? { if: latestFirst(share) } : ruleFor(share));
+  return Array.isArray(share) ? { if: latestFirst(share) } : ruleFor(share);
+}
+
+/** The rule that gives `fallback` to the users for whom `targeting` gives null. */
+export function withFallback(targeting: Json, fallback: Json): Json {
+  const rule = orElse(targeting, fallback);
   return isObject(rule) ? rule : { if: [true, rule] };
 }
 

@@ -123,11 +123,7 @@ function readTests(
   report: Report,
 ): Test[] {
   const reportMisfit = (place: Place, message: string): [] => {
-    report(
-      isInFile ? "ignored-field" : "invalid-test",
-      place,
-      isInFile ? `${message} Until then it is ignored.` : message,
-    );
+    report("invalid-test", place, message);
     return [];
   };
   if (!Array.isArray(tests))

@@ -1,3 +1,5 @@
+import { FLAG_FIELDS } from "./flag-fields";
+
 /** The operators of flagd's JsonLogic library, then flagd's own four. */
 export const OPERATORS = [
   ...(["var", "missing", "missing_some", "if", "?:", "and", "or", "!", "!!"] as const),
@@ -22,18 +24,15 @@ export function isCommentKey(key: string): boolean {
 
 /** Whether a key may be repeated at no loss. Among flags, variants and evaluators, "#fff" is a name like any other. */
 export function isRemark(key: string, parentKey = ""): boolean {
-  const isName = ["flags", "variants", "$evaluators"].includes(parentKey);
+  const isName = ["flags", "variants", "$evaluators", "conditions"].includes(parentKey);
   return isCommentKey(key) || (!isName && /^(?:comments?|#.*)$/i.test(key));
 }
-
-/** The fields of a flag that flagd reads. */
-export const FLAG_FIELDS = ["state", "variants", "defaultVariant", "targeting", "metadata"] as const;
 
 /** Words that belong to flagd's format or to the arguments, and so reveal nothing of a secret. */
 export const FLAGD_WORDS: ReadonlySet<string> = new Set([
   ...OPERATORS,
-  ...FLAG_FIELDS,
+  ...Object.keys(FLAG_FIELDS),
   ...["flags", "$evaluators", "evaluators", "$ref", "flagSetId", "spec", "flagSpec", "featureFlagSpec"],
   ...["document", "file", "overrides", "forceVariant", "tests", "validation", "flagdVersion"],
-  ...["files", "rollout", "steps", "percent", "owner", "expires"],
+  ...["files", "steps", "percent", "conditions", "when", "serve", "any", "not", "weight"],
 ]);

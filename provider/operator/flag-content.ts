@@ -2,8 +2,9 @@ import { fitForDelivery } from "../flag-set/compile";
 import type { Json, JsonObject } from "../base/json";
 import { checkDirectUse } from "../flags/check/direct";
 import { compileDocument } from "../flags/compile";
+import { FLAG_FIELDS } from "../flags/flag-fields";
 import { levelOf } from "../flags/raw-finding";
-import { isObject } from "../base/json";
+import { getOwn, isObject } from "../base/json";
 import { collectFlags, type FlagDocuments } from "../flags/read/flag-documents";
 import { isOperator } from "../flags/vocabulary";
 import { FLAG_DOCUMENT } from "./inventory";
@@ -17,15 +18,6 @@ const ALPHA_FIELDS = {
   syncProvider: "flags do not say how they are read. Use delivery, or the deployment's sources.",
   flagDSpec: "flags do not configure flagd. Use the deployment's env and ports.",
   resources: "flags do not configure flagd. Use the deployment's resources.",
-};
-
-const FLAG_FIELDS: Record<string, (value: Json) => boolean> = {
-  state: (value) => value === "ENABLED" || value === "DISABLED",
-  variants: isObject,
-  defaultVariant: (value) => typeof value === "string",
-  targeting: (value) => isObject(value) && isTypedRule(value),
-  metadata: isObject,
-  description: (value) => typeof value === "string",
 };
 
 /** The operators whose operand the `Rule` type also takes without a list around it. */
@@ -74,8 +66,7 @@ function reportAlphaFields(manifest: Manifest): void {
 /** Whether the structured arguments can say exactly this, in a form that compiles. Anything else stays a document. */
 function fitsArguments({ flags, $evaluators = {}, metadata = {}, $schema, ...others }: JsonObject): boolean {
   const isTypedFlag = (flag: Json): boolean =>
-    isObject(flag) &&
-    Object.entries(flag).every(([key, value]) => Object.hasOwn(FLAG_FIELDS, key) && FLAG_FIELDS[key]?.(value));
+    isObject(flag) && Object.entries(flag).every(([key, value]) => isTypedField(key, value));
   return (
     Object.keys(others).length === 0 &&
     isObject(flags) &&
@@ -85,6 +76,13 @@ function fitsArguments({ flags, $evaluators = {}, metadata = {}, $schema, ...oth
     Object.values($evaluators).every((rule) => isObject(rule) && isTypedRule(rule)) &&
     survivesPulumi([flags, $evaluators, metadata])
   );
+}
+
+/** The checks have passed, but let by two things that the types do not: a name without quotes, and a bare rule. */
+function isTypedField(key: string, value: Json): boolean {
+  if (key === "targeting") return isObject(value) && isTypedRule(value);
+  if (key === "defaultVariant" || key === "description") return typeof value === "string";
+  return getOwn(FLAG_FIELDS, key)?.reader === "flagd";
 }
 
 function isTypedRule(rule: Json): boolean {

@@ -100,6 +100,18 @@ namespace PulumiFlagd.Flagd
             set => _annotations = value;
         }
 
+        [Input("conditions")]
+        private InputMap<Inputs.ConditionArgs>? _conditions;
+
+        /// <summary>
+        /// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+        /// </summary>
+        public InputMap<Inputs.ConditionArgs> Conditions
+        {
+            get => _conditions ?? (_conditions = new InputMap<Inputs.ConditionArgs>());
+            set => _conditions = value;
+        }
+
         [Input("contextValues")]
         private InputMap<string>? _contextValues;
 
@@ -128,7 +140,7 @@ namespace PulumiFlagd.Flagd
         private InputMap<object>? _evaluators;
 
         /// <summary>
-        /// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        /// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         /// </summary>
         public InputMap<object> Evaluators
         {
@@ -146,7 +158,7 @@ namespace PulumiFlagd.Flagd
         private List<string>? _files;
 
         /// <summary>
-        /// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        /// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         /// </summary>
         public List<string> Files
         {

@@ -17,14 +17,24 @@ import * as utilities from "./utilities";
  * import { FlagdDeployment, FlagSet } from "pulumi-flagd-sdk";
  *
  * const checkout = new FlagSet("checkout", {
+ *   conditions: { paying: { attribute: "plan", oneOf: ["pro", "team"] } },
  *   flags: {
  *     "express-checkout": {
- *       variants: { on: true, off: false },
- *       defaultVariant: "off",
- *       targeting: { if: [{ "==": [{ var: "plan" }, "pro"] }, "on", null] },
+ *       value: false,
+ *       rules: [
+ *         { when: { not: { evaluator: "paying" } }, serve: "off" },
+ *         { when: { attribute: "beta", equals: true }, serve: "on" },
+ *       ],
+ *       split: {
+ *         percent: 20,
+ *         variants: [
+ *           { variant: "on", weight: 1 },
+ *           { variant: "off", weight: 1 },
+ *         ],
+ *       },
  *     },
  *   },
- *   tests: [{ flag: "express-checkout", context: { plan: "pro" }, variant: "on" }],
+ *   tests: [{ flag: "express-checkout", context: { plan: "pro", beta: true }, variant: "on" }],
  * });
  *
  * const flagd = new FlagdDeployment("feature-flags", {
@@ -91,6 +101,7 @@ export class FlagSet extends pulumi.ComponentResource {
             resourceInputs["adopt"] = args?.adopt;
             resourceInputs["allowBreaking"] = args?.allowBreaking;
             resourceInputs["annotations"] = args?.annotations;
+            resourceInputs["conditions"] = args?.conditions;
             resourceInputs["contextValues"] = args?.contextValues;
             resourceInputs["delivery"] = args?.delivery;
             resourceInputs["document"] = args?.document;
@@ -142,6 +153,10 @@ export interface FlagSetArgs {
      */
     annotations?: {[key: string]: pulumi.Input<string>};
     /**
+     * Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+     */
+    conditions?: pulumi.Input<{[key: string]: pulumi.Input<inputs.ConditionArgs>} | undefined>;
+    /**
      * The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
      */
     contextValues?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
@@ -154,7 +169,7 @@ export interface FlagSetArgs {
      */
     document?: pulumi.Input<string | undefined>;
     /**
-     * Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+     * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
      */
     evaluators?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
@@ -162,7 +177,7 @@ export interface FlagSetArgs {
      */
     file?: string;
     /**
-     * Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      */
     files?: string[];
     /**

@@ -77,7 +77,11 @@ describe("the manual", () => {
     const check = ["check", "-", "--with", join(checkout, "examples/teams/flags/segments.yaml")];
     // The cluster tests apply the Roles.
     for (const { name, code } of samples("yaml").filter(({ code }) => !code.includes("kind: Role"))) {
-      assert.equal(pulumiFlagd(code.startsWith("flags:") ? check : ["render", "-"], code).status, 0, name);
+      assert.equal(
+        pulumiFlagd(/^(?:#.*\n)*(?:flags|conditions):/.test(code) ? check : ["render", "-"], code).status,
+        0,
+        name,
+      );
     }
     for (const { code } of samples("sh")) execFileSync("bash", ["-n"], { input: code });
   });

@@ -7,17 +7,21 @@ import { programs } from "../../tools/toolchain/programs";
 import { checkout, createStack, scratchFolder, type StackOptions, type TestStack } from "../support";
 import { nodeLauncher, pluginFolder, succeed, urnsOf } from "../support/plugin";
 
-/** What every language's example says, with the library. */
+const FLAG_FILE = `
+conditions:
+  paying: { attribute: plan, oneOf: [pro, team] }
+flags:
+  express-checkout:
+    value: false
+    rules:
+      - { when: { not: { evaluator: paying } }, serve: off }
+      - { when: { attribute: beta, equals: true }, serve: on }
+    split: { percent: 20, variants: [{ variant: on, weight: 1 }, { variant: off, weight: 1 }] }
+`;
+
+/** What every language's example says, with the library and the text of a flag file. */
 function twin() {
-  const set = new FlagSet("checkout", {
-    flags: {
-      "express-checkout": {
-        variants: { on: true, off: false },
-        defaultVariant: "off",
-        targeting: { if: [{ "==": [{ var: "plan" }, "pro"] }, "on", null] },
-      },
-    },
-  });
+  const set = new FlagSet("checkout", { document: FLAG_FILE });
   const flagd = new FlagdDeployment("feature-flags", {
     replicas: 2,
     resources: { limits: { memory: "256Mi" } },
@@ -98,19 +102,7 @@ describe("each language's SDK builds, and its example gives what the library giv
     const stack = await assertLikeTwin({ folder, tools: ["pulumi-language-python"], path: [join(venv, "bin")] });
 
     const program = join(folder, "__main__.py");
-    const example = readFileSync(program, "utf8");
-    const rollOut = (percent: number) => {
-      const split = JSON.stringify({
-        fractional: [
-          ["on", percent],
-          ["off", 100 - percent],
-        ],
-      });
-      writeFileSync(program, example.replace('"on", None]', `"on", ${split}]`));
-    };
-    rollOut(10);
-    await stack.up();
-    rollOut(50);
+    writeFileSync(program, readFileSync(program, "utf8").replace('"percent": 20', '"percent": 100'));
     assert.match(
       (await stack.preview()).text,
       /express-checkout +40% of users where plan is .* go off -> on \(10% -> 50%\)/,

@@ -9,6 +9,7 @@ import { createEvaluator, type Answer } from "../../provider/flags/evaluate";
 import { createRunner } from "../../provider/flags/evaluate/engine";
 import { RuleError, variantNameOf } from "../../provider/flags/evaluate/values";
 import { ensureTools } from "../../tools/toolchain";
+import { assertOnlyWidens, experiment, experimentUsers } from "../unit/flags/experiments";
 import { context, document, sensibleRule, wildRule } from "../unit/flags/generators";
 
 const seed = Number(process.env.ORACLE_SEED ?? 20261225);
@@ -132,6 +133,21 @@ describe("flagd's own Go core", () => {
       assert.ok([...before].every((user) => now.has(user)) && [...now].every((user) => user >= 100));
       before = now;
     });
+  });
+
+  it("moves nobody between a split's variants as it widens, and places users by its seed", () => {
+    const users = experimentUsers(2000);
+    for (const delivery of ["reload", "live"] as const) {
+      const variantsOf = (flag: string, percent: number, more: object) => {
+        const compiled = compileFlagSet({ flags: { [flag]: experiment(percent, more) }, delivery }).compiled!;
+        const document = delivery === "reload" ? compiled.text : JSON.stringify(compiled.flagSpec);
+        const [response] = ask([{ document, queries: users.map((context) => ({ flag, context })) }]);
+        return response!.answers.map(({ variant }) => variant);
+      };
+      for (const more of [{}, { by: "company", seed: "s" }])
+        assertOnlyWidens([0, 10, 50, 100].map((percent) => [percent, variantsOf("f", percent, more)]));
+      assert.deepEqual(variantsOf("f", 50, { seed: "s" }), variantsOf("g", 50, { seed: "s" }));
+    }
   });
 
   describe("on generated documents", () => {

@@ -115,6 +115,7 @@ export const everyArgument = {
       name: "a",
       namespace: "ns",
       flags: { a: { value: true } },
+      conditions: { beta: { attribute: "beta", equals: true } },
       evaluators: { rule: { var: "a" } },
       metadata: { team: "a" },
       flagSetId: "a",

@@ -110,11 +110,13 @@ describe("eval --explain", () => {
       ]).stdout,
     ).explanation;
 
-  it("tells the conditions with their values, the evaluators and the place in a split", () => {
+  it("tells the rules as they were written, with their lines, and the place in a split", () => {
+    const file = example("flags/checkout/new-checkout.yaml");
     assert.deepEqual(explain({ targetingKey: "customer-17", email: "a@b.c" }, "2031-03-02"), [
-      'The condition with "staff", "in-staging" (email ends with "@example.com" or environment is "staging") does not hold: email is "a@b.c", environment is missing.',
-      "The condition (the time has reached 2031-03-08T09:00:00Z) does not hold: the time is 2031-03-02T00:00:00Z.",
-      "The condition (the time has reached 2031-03-01T09:00:00Z) holds: the time is 2031-03-02T00:00:00Z.",
+      `Rule 1 (${file}:7), when staff (email ends with "@example.com"), does not hold: email is "a@b.c".`,
+      `Rule 2 (${file}:8), when in-staging (environment is "staging"), does not hold: environment is missing.`,
+      `The rollout (${file}:9) applies.`,
+      "The step in force began at 2031-03-01T09:00:00Z: the time is 2031-03-02T00:00:00Z.",
       'The split places the user at 3.433 of 100: targetingKey is "customer-17". It gives "on" from 0 to 10, "off" from 10 to 100.',
       'So the variant is "on".',
     ]);
@@ -122,6 +124,36 @@ describe("eval --explain", () => {
       "The split cannot place the user: targetingKey is missing.",
       'No rule gives a variant, so the default variant "off" is served.',
     ]);
+    assert.match(explain({}, "2031-01-01")[3], /^Its first step is still to come, at 2031-03-01T09:00:00Z/);
+  });
+
+  const explainText = (document: object, context: object) =>
+    JSON.parse(
+      pulumiFlagd(["eval", "-", "f", "--explain", "--context", JSON.stringify(context)], JSON.stringify(document))
+        .stdout,
+    ).explanation;
+
+  it("keeps the names inside a condition, and leaves out the guards that nobody wrote", () => {
+    const when = { all: [{ not: { evaluator: "minor" } }, { attribute: "seats", above: 1 }] };
+    const flags = { f: { value: false, rules: [{ when, rollout: { variant: "on", percent: 5, by: "team" } }] } };
+    assert.deepEqual(
+      explainText({ conditions: { minor: { attribute: "age", below: 18 } }, flags }, { seats: 2 }).slice(0, 2),
+      [
+        "Rule 1 (<stdin>:1), when not minor (age is below 18) and seats is above 1, holds: age is missing, seats is 2.",
+        "The split cannot place the user: team is missing.",
+      ],
+    );
+  });
+
+  it("tells JsonLogic by its conditions and their evaluators", () => {
+    const flags = { f: { ...onOff, targeting: { if: [{ or: [{ $ref: "pro" }, { var: "beta" }] }, "on"] } } };
+    assert.deepEqual(
+      explainText({ $evaluators: { pro: { "==": [{ var: "plan" }, "pro"] } }, flags }, { plan: "pro" }),
+      [
+        'The condition with "pro" (plan is "pro" or beta) holds: plan is "pro", beta is missing.',
+        'So the variant is "on".',
+      ],
+    );
   });
 });
 

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { checkout, scratchFolder } from "../../tests/support";
-import { flagDocument, flagsSharingSearch, flagWithRules } from "./flags";
+import { flagDocument, flagsSharingSearch, flagWithRules, readableDocument } from "./flags";
 import { alternate, growthRow, inCpuTime, row, type Sample, timed } from "./measure";
 
 const FORMATS = { JSON: (document: object): string => JSON.stringify(document, null, 2), YAML: stringify };
@@ -35,6 +35,20 @@ export async function check(): Promise<string[]> {
     }
   }
   return rows;
+}
+
+export async function readable(): Promise<string[]> {
+  const measure = (count: number, format: "JSON" | "YAML"): Promise<Record<"rules" | "plain", Sample[]>> =>
+    alternate(7, {
+      rules: checkOf(fileOf(readableDocument(count), format)),
+      plain: checkOf(fileOf(flagDocument(count), format)),
+    });
+  const [small, json, yaml] = [await measure(1000, "JSON"), await measure(10000, "JSON"), await measure(10000, "YAML")];
+  return [
+    row("`check` of 10,000 flags with `rules` as YAML, against JsonLogic", yaml.rules, yaml.plain, "1.5"),
+    row("The same as JSON", json.rules, json.plain, "1.5"),
+    growthRow("from 1,000 to 10,000", [small.rules, json.rules], [small.plain, json.plain], "10×"),
+  ];
 }
 
 export async function folder(): Promise<string[]> {

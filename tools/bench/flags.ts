@@ -57,3 +57,23 @@ export function flagsSharingSearch(count: number, members: number, percent: numb
   const flags = Object.fromEntries(Array.from({ length: count }, (_, index) => [`flag-${index}`, flag]));
   return { $evaluators: { customers: { or } }, flags };
 }
+
+/** The flags of `flagDocument`, written with `rules` in place of JsonLogic. */
+export function readableDocument(count: number): object {
+  const flag = (index: number): object => ({
+    variants: { red: "red", blue: "blue" },
+    defaultVariant: "red",
+    rules: [
+      {
+        when: { attribute: "plan", oneOf: ["pro", `plan-${index}`] },
+        split: {
+          variants: [
+            { variant: "red", weight: index % 100 },
+            { variant: "blue", weight: 100 - (index % 100) },
+          ],
+        },
+      },
+    ],
+  });
+  return { flags: Object.fromEntries(Array.from({ length: count }, (_, index) => [`flag-${index}`, flag(index)])) };
+}

@@ -2,12 +2,13 @@
 import { cpus } from "node:os";
 import { lacks } from "../../tests/cluster/harness";
 import { providerVersion } from "../../tests/support/provider-version";
-import { check, diff, diffShared, folder, rules } from "./commands";
+import { check, diff, diffShared, folder, readable, rules } from "./commands";
 import { TABLE_HEAD } from "./measure";
 import { clear, firstUp, flagChange, kill, live, many, outputs, preview, waitForServed } from "./stacks";
 
 const MEASUREMENTS: Record<string, () => Promise<string[]>> = {
   check,
+  readable,
   folder,
   rules,
   diff,

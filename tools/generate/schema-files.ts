@@ -1,6 +1,7 @@
 import { format } from "prettier";
 import manifest from "../../package.json";
 import { readExample } from "../schema/examples";
+import { flagFileSchema } from "../schema/flag-file-schema";
 import { ADDRESS, locationsAt } from "../schema/identity";
 import { kubernetesTypes } from "../schema/kubernetes-types";
 import { packageSchema } from "../schema/package-schema";
@@ -17,6 +18,10 @@ export async function schemaFiles(): Promise<Files & Record<typeof SCHEMA_FILE, 
     [SCHEMA_FILE]: text,
     "provider/core/kubernetes-types.json": await format(JSON.stringify(kubernetesTypes(text), undefined, 2), {
       parser: "json",
+    }),
+    "flags.schema.json": await format(JSON.stringify(flagFileSchema(schema), undefined, 2), {
+      parser: "json",
+      printWidth: 120,
     }),
     "package.json": `${JSON.stringify({ ...manifest, repository: locationsAt(ADDRESS).repository }, undefined, 2)}\n`,
     "examples/go/go.mod": readExample("go/go.mod"),

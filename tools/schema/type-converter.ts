@@ -12,6 +12,8 @@ type Declaration = ts.InterfaceDeclaration | ts.TypeAliasDeclaration;
 export class TypeConverter {
   /** Every named type that a converted interface reaches, by token. */
   readonly types: Record<string, TypeDefinition> = {};
+  /** Those, and the ones still being converted: a type may hold itself. */
+  private readonly reached = new Set<string>();
   private readonly declarations: Declaration[] = [];
 
   constructor(...folders: string[]) {
@@ -94,7 +96,10 @@ export class TypeConverter {
     const declaration = this.declarationOf(name);
     if (!declaration) throw unsupported(node);
     const token = `flagd:index:${name.replace(/Args$/, "")}`;
-    this.types[token] ??= ts.isInterfaceDeclaration(declaration) ? this.object(name, inputs) : enumeration(declaration);
+    if (!this.reached.has(token)) {
+      this.reached.add(token);
+      this.types[token] = ts.isInterfaceDeclaration(declaration) ? this.object(name, inputs) : enumeration(declaration);
+    }
     return { $ref: `#/types/${token}` };
   }
 }

@@ -1,4 +1,5 @@
+# yaml-language-server: $schema=../../../flags.schema.json
 # Shared by every team.
-$evaluators:
-  staff: { ends_with: [{ var: email }, "@example.com"] }
-  in-staging: { "==": [{ var: environment }, staging] }
+conditions:
+  staff: { attribute: email, endsWith: "@example.com" }
+  in-staging: { attribute: environment, equals: staging }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../flags.schema.json
 flags:
   new-checkout:
     state: ENABLED

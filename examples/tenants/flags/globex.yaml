@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../flags.schema.json
 flags:
   banner-color:
     state: ENABLED

@@ -60,7 +60,7 @@ export const when = {
   /** The condition does not hold. */
   not: (condition: Rule): Rule => ({ "!": [condition] }),
 
-  /** The condition of that name in the set's `evaluators`. */
+  /** The condition of that name in the set's `conditions` or `evaluators`. */
   evaluator: (name: string): Rule => ({ $ref: name }),
 };
 

@@ -78,12 +78,25 @@ export function variantFlag<Variants extends object>(options: VariantFlagOptions
 }
 
 function toTargeting(rules: readonly FlagRule[], defaultVariant: string | null): Rule {
-  const operands = rules.flatMap((rule, index): RuleOperand[] => {
-    const result = typeof rule.serve === "string" ? rule.serve : splitRule(rule.serve, defaultVariant);
-    if (rule.when !== undefined) return [rule.when, result];
-    if (index === rules.length - 1) return [result];
-    throw new Error(`rules[${index}] has no "when", so the rules after it would never apply. Make it the last one.`);
-  });
+  const early = rules.slice(0, -1).findIndex((rule) => rule.when === undefined);
+  if (early >= 0)
+    throw new Error(`rules[${early}] has no "when", so the rules after it would never apply. Make it the last one.`);
+  return chainRules(
+    rules.map(({ when, serve }) => ({
+      condition: when,
+      result: typeof serve === "string" ? serve : splitRule(serve, defaultVariant),
+    })),
+  );
+}
+
+/** One rule that gives the result of the first condition that holds. Only the last may have none. */
+export function chainRules(rules: readonly { condition: unknown; result: unknown }[]): Rule {
+  const operands: unknown[] = [];
+  for (const { condition, result } of rules) {
+    if (condition !== undefined) operands.push(condition, result);
+    else if (result !== null) operands.push(result);
+  }
   const [only] = operands;
-  return operands.length === 1 && typeof only === "object" ? (only as Rule) : { if: operands };
+  if (only === undefined) return { if: [true, null] };
+  return operands.length === 1 && typeof only === "object" ? (only as Rule) : { if: operands as RuleOperand[] };
 }

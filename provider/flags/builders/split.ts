@@ -1,11 +1,9 @@
 import type { Rule } from "./rule";
 
 /** A division of users among variants, made by `split` or `rollout`. */
-export interface Split<Variant extends string = string> {
+export interface Split<Variant extends string = string> extends SplitOptions {
   /** Each variant with its percentage, in order. Users beyond their sum get the flag's default variant. */
   shares: readonly (readonly [variant: Variant, percent: number])[];
-  /** The attribute to bucket on. */
-  by?: string;
 }
 
 export interface SplitOptions {
@@ -15,11 +13,19 @@ export interface SplitOptions {
    * @default the context's targetingKey
    */
   by?: string;
+  /**
+   * Any text. Splits with the same seed and the same `by` place users alike.
+   * @default the flag's key
+   */
+  seed?: string;
 }
+
+/** One stretch of the line of users, and what they get. Null is the default in the caller's code. */
+export type Bucket = [variant: string | null, weight: number];
 
 /** Weights are thousandths of a percent. The total never changes, so neither does a user's place in the line. */
 const WEIGHT_PER_PERCENT = 1000;
-const TOTAL_WEIGHT = 100 * WEIGHT_PER_PERCENT;
+export const TOTAL_WEIGHT = 100 * WEIGHT_PER_PERCENT;
 
 /**
  * Divides users among variants by percentage; what is left of 100 gets the flag's default variant.
@@ -51,18 +57,21 @@ export function rollout<const Variant extends string>(
 }
 
 /** `rest` is the variant of the users whom no share covers. */
-export function splitRule({ shares, by }: Split, rest: string | null): Rule {
-  const buckets: (string | number | null)[][] = toWeights(shares).map((weight, index) => [
-    shares[index]?.[0] ?? null,
-    weight,
-  ]);
-  const left = TOTAL_WEIGHT - buckets.reduce((sum, [, weight]) => sum + (weight as number), 0);
+export function splitRule({ shares, by, seed }: Split, rest: string | null): Rule {
+  const buckets = toWeights(shares).map((weight, index): Bucket => [shares[index]?.[0] ?? null, weight]);
+  const left = TOTAL_WEIGHT - buckets.reduce((sum, [, weight]) => sum + weight, 0);
   if (left > 0) buckets.push([rest, left]);
-  if (by === undefined) return { fractional: buckets };
+  return bucketRule(buckets, { by, seed });
+}
+
+/** The rule that places each user in one of the buckets. */
+export function bucketRule(buckets: Bucket[], { by, seed }: SplitOptions): Rule {
+  if (by === undefined && seed === undefined) return { fractional: buckets };
+  const attribute = by ?? "targetingKey";
   // With the flag's key in it, two flags do not pick the same users. Without the guard, "cat" would give everyone who
   // lacks the attribute one and the same side.
-  const bucketOn: Rule = { cat: [{ var: "$flagd.flagKey" }, { var: by }] };
-  return { if: [{ missing: [by] }, null, { fractional: [bucketOn, ...buckets] }] };
+  const bucketOn: Rule = { cat: [seed ?? { var: "$flagd.flagKey" }, { var: attribute }] };
+  return { if: [{ missing: [attribute] }, null, { fractional: [bucketOn, ...buckets] }] };
 }
 
 export function isPercentage(percent: number): boolean {

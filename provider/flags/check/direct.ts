@@ -5,18 +5,19 @@ import { getOwn, isObject, type Json, type JsonObject, type Path } from "../../b
 import { pathOf } from "../model";
 import type { FlagDocument, Written } from "../read/flag-documents";
 import { resolvePlainScalar } from "../read/yaml-scalar";
-import { FLAG_FIELDS, isCommentKey } from "../vocabulary";
+import { FLAGD_FIELDS, SET_FIELDS } from "../flag-fields";
+import { isCommentKey } from "../vocabulary";
 import { quote, quoteAll } from "../../base/wording";
 import { checkJson, checkYamlNodes, checkYamlText, type Refuse } from "./go-syntax";
 import { asTimestamp, readInGo } from "./go-yaml";
 import { checkManifest } from "./manifest";
-import { misfitOfRollout } from "./rollout";
 import { unquotedSearch } from "./unquoted";
 
 /** `at` is a path, or an offset in the text. `fault` is the subject of "works only through a FlagSet". */
 type Note = (at: Path | number, fault: string, otherwise: string, mend: string) => void;
 
 const LOADS_NOTHING = "flagd itself loads no flag from this text";
+const IGNORED = "flagd itself ignores it";
 const REFUSED = "the API server refuses this FeatureFlag";
 
 /**
@@ -38,6 +39,8 @@ export function checkDirectUse(documents: FlagDocument[], isDirect: boolean): Ra
     if (written.source.format === "yaml") checkUnquoted(written, note);
     const flags = flagsOf(value);
     checkFlags(flags, written, note);
+    if (value.conditions)
+      note(["conditions"], '"conditions"', IGNORED, 'Write them as JsonLogic, under "$evaluators".');
     checkRefs(value, note);
     if (written.kind === "FeatureFlag") checkAgainstCrd(value, flags, written, isDirect, note);
   }
@@ -132,8 +135,10 @@ function checkFlags(flags: Flags, { kind, source }: Written, note: Note): void {
     if (source.format === "yaml" && ["boolean", "number"].includes(typeof flag.defaultVariant)) {
       note(["flags", key, "defaultVariant"], "A defaultVariant that is not a string", fails, "Write it in quotes.");
     }
-    if (flag.rollout && misfitOfRollout(flag.rollout) === undefined) {
-      note(["flags", key, "rollout"], '"rollout"', "flagd itself ignores it", 'Write a "fractional" rule.');
+    for (const field of SET_FIELDS.filter((name) => (flag[name] ?? null) !== null)) {
+      const mend =
+        field === "value" ? 'Write "variants" and "defaultVariant".' : 'Write it as JsonLogic, in "targeting".';
+      note(["flags", key, field], quote(field), IGNORED, mend);
     }
   }
 }
@@ -177,11 +182,11 @@ function checkAgainstCrd(document: JsonObject, flags: Flags, { parser }: Written
   };
   if (parser === "flagd") note([], "A flagSpec that is text", REFUSED, "Write it as YAML or JSON in place.");
   if (Array.isArray(document.flags)) return note(["flags"], "A list of flags", REFUSED, "Make it a map by key.");
-  checkKnown(document, ["flags", "$evaluators", "metadata"], []);
+  checkKnown(document, ["flags", "$evaluators", "metadata", "conditions"], []);
   for (const [key, flag] of flags) {
     if (!isObject(flag)) continue;
     const path = ["flags", key];
-    checkKnown(flag, FLAG_FIELDS, path);
+    checkKnown(flag, [...FLAGD_FIELDS, ...SET_FIELDS], path);
     for (const field of isDirect ? ["state", "defaultVariant"] : ["defaultVariant"]) {
       if ((flag[field] ?? null) === null) note([...path, field], `A flag without a ${field}`, REFUSED, "Give it one.");
     }

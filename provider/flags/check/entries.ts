@@ -39,9 +39,7 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
   const add = (key: Json | undefined, flag: Json, at: Place): void => {
     if (!isObject(flag)) {
       const mend =
-        format === "arguments"
-          ? `For a fixed value, write { value: ${quote(flag)} }.`
-          : "Give it state, variants and defaultVariant.";
+        flag === null ? "Indent its fields under it." : `For a fixed value, write { value: ${quote(flag)} }.`;
       report(
         "wrong-type",
         at,
@@ -63,7 +61,7 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
         reportFlag("unreachable-flag-key", at, message);
       }
       const fields = checkFlagKeys(flag, at, reportFlag);
-      entries.push({ key, place: at, fields: format === "arguments" ? spellOut(fields, at, reportFlag) : fields });
+      entries.push({ key, place: at, fields: spellOut(fields, at, reportFlag) });
     }
   };
   if (Array.isArray(flags)) {
@@ -86,12 +84,12 @@ export function listEntries(flags: Json, format: FlagDocument["format"], report:
 }
 
 function spellOut(flag: JsonObject, place: Place, report: Report): JsonObject {
-  const { value, ...rest } = flag;
+  const { value } = flag;
   if (value === undefined) return flag;
   if (flag.variants !== undefined || flag.defaultVariant !== undefined) {
     const message = 'has "value" as well as "variants" or "defaultVariant", which "value" is short for. Keep one form.';
     report("invalid-argument", child(place, "value"), message);
   }
-  if (typeof value !== "boolean") return { variants: { default: value }, defaultVariant: "default", ...rest };
-  return { variants: { on: true, off: false }, defaultVariant: value ? "on" : "off", ...rest };
+  if (typeof value !== "boolean") return { variants: { default: value }, defaultVariant: "default", ...flag };
+  return { variants: { on: true, off: false }, defaultVariant: value ? "on" : "off", ...flag };
 }

@@ -1,18 +1,13 @@
 /** Finds the extra keys that were meant as one of flagd's. Others, such as `description` or `owner`, are welcome. */
-import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../../base/json";
+import { isObject, kindOf, type Json, type JsonObject } from "../../base/json";
 import { child, type Place, type Report } from "../model";
 import { anchored } from "../read/tree";
 import { bare, editsBetween } from "../../base/suggest";
 import { isOperator } from "../vocabulary";
 import { quote } from "../../base/wording";
+import { type Field, FLAG_FIELDS, FLAGD_FIELDS, SET_FIELDS } from "../flag-fields";
+import { checkForeignField } from "./foreign-fields";
 import { DROPS_ALL } from "./values";
-
-interface Field {
-  /** Other products' names for it, in lower case and without punctuation. */
-  aliases: string[];
-  /** Whether a value could be meant for it, which tells `stage: beta` from a misspelt `state`. */
-  fits(value: Json): boolean;
-}
 
 /** Notes such as `limits: {min: 1, max: 5}` use operators' names too, but only a rule chooses or reads something. */
 function isRule(value: Json): boolean {
@@ -26,21 +21,38 @@ function marksRule(key: string, operands: Json): boolean {
   return isOperator(key) && isRule(operands);
 }
 
-/** Whether it could be rules in any product's format, as opposed to a remark. */
-const holdsObjects = (value: Json): boolean => [value].flat().some(isObject);
+const holdsItemWith = (value: Json, fields: string[]): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  Object.values(value).some((item) => isObject(item) && fields.some((field) => field in item));
 
-const FLAG: Record<string, Field> = {
-  state: { aliases: ["status"], fits: (value) => typeof value === "string" && /^(?:en|dis)abled$/i.test(value) },
-  variants: { aliases: ["variations", "values"], fits: isObject },
-  defaultVariant: { aliases: ["default", "defaultvalue", "defaultvariation"], fits: (value) => !isObject(value) },
-  targeting: { aliases: ["rule", "rules", "targetingrule", "targetingrules"], fits: holdsObjects },
-  metadata: { aliases: [], fits: isObject },
+/** The fields of a flag or of a document, by who reads them. */
+interface Fields {
+  flagd: Record<string, Field>;
+  set: Record<string, Field>;
+  all: ReadonlySet<string>;
+}
+
+const pick = (names: readonly string[]): Record<string, Field> =>
+  Object.fromEntries(names.map((name) => [name, FLAG_FIELDS[name]!]));
+
+const FLAG: Fields = {
+  flagd: pick(FLAGD_FIELDS),
+  set: pick(SET_FIELDS),
+  all: new Set([...Object.keys(FLAG_FIELDS), "key"]),
 };
 
-const DOCUMENT: Record<string, Field> = {
-  flags: { aliases: ["featureflags"], fits: (value) => typeof value === "object" },
-  $evaluators: { aliases: [], fits: isObject },
-  metadata: { aliases: [], fits: isObject },
+const DOCUMENT: Fields = {
+  flagd: {
+    flags: { aliases: ["featureflags"], fits: (value) => typeof value === "object" },
+    $evaluators: { fits: isObject },
+    metadata: { fits: isObject },
+  },
+  set: {
+    conditions: { fits: (value) => holdsItemWith(value, ["attribute", "evaluator", "all", "any", "not"]) },
+    tests: { fits: (value) => Array.isArray(value) && holdsItemWith(value, ["flag"]) },
+  },
+  all: new Set(["flags", "$evaluators", "metadata", "conditions", "tests", "description"]),
 };
 
 /** A private name, or a YAML anchor, shows that a field is not meant for flagd. */
@@ -58,7 +70,7 @@ function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field
     if (edits === 0) return true;
     if (Object.hasOwn(owner, name)) return isLong && edits <= 2 && field.fits(value);
     if (name === "targeting" && isRule(value) && !isOperator(key)) return true;
-    return (isLong && edits === 1) || (field.fits(value) && (edits <= 2 || field.aliases.includes(word)));
+    return (isLong && edits === 1) || (field.fits(value) && (edits <= 2 || (field.aliases?.includes(word) ?? false)));
   });
 }
 
@@ -66,49 +78,35 @@ function fieldMeant(key: string, owner: JsonObject, fields: Record<string, Field
  * Reports the typos among an object's keys. Go matches keys whatever their case, so flagd does read `DefaultVariant`;
  * the result has such keys under their right names.
  */
-function checkKeys(
-  owner: JsonObject,
-  fields: Record<string, Field>,
-  place: Place | undefined,
-  report: Report,
-): JsonObject {
+function checkKeys(owner: JsonObject, fields: Fields, place: Place | undefined, report: Report): JsonObject {
   let result = owner;
   for (const key of Object.keys(owner)) {
-    if (Object.hasOwn(fields, key) || key === "description" || key === "key") continue;
+    if (fields.all.has(key) || isSetAside(key, owner[key] as Json)) continue;
     if (key === "defaultValue" && "flagType" in owner) continue;
-    const meant = fieldMeant(key, owner, fields);
-    if (meant === undefined) continue;
-    const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);
-    if (isRead) result = { ...result, [meant]: owner[key] as Json };
-    const hint = isBuilderRules(owner[key] as Json) ? ' Rules with "serve" go through booleanFlag or variantFlag.' : "";
-    const outcome = isRead ? "the flagd daemon reads but the operator and other readers drop" : "flagd ignores";
-    report(
-      "misspelt-field",
-      child(place, key),
-      `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(meant)}?${hint}`,
-    );
+    const own = setFieldMeant(key, owner[key] as Json, fields.set);
+    const meant = fieldMeant(key, owner, fields.flagd);
+    if (meant !== undefined) {
+      const isRead = key.toLowerCase() === meant.toLowerCase() && !Object.hasOwn(owner, meant);
+      if (isRead) result = { ...result, [meant]: owner[key] as Json };
+      const outcome = isRead ? "the flagd daemon reads but the operator and other readers drop" : "flagd ignores";
+      const message = `has the field ${quote(key)}, which ${outcome}. Did you mean ${quote(own ?? meant)}?`;
+      report("misspelt-field", child(place, key), message);
+    } else if (own !== undefined) {
+      const message = `has the field ${quote(key)}, which is ignored. Did you mean ${quote(own)}?`;
+      report("ignored-field", child(place, key), message);
+    } else {
+      checkForeignField(owner, key, place, report);
+    }
   }
   return result;
 }
 
-/** Reports a typo for a field that a FlagSet reads and flagd does not. */
-function checkOwnField(
-  owner: JsonObject,
-  name: string,
-  fits: Field["fits"],
-  place: Place | undefined,
-  report: Report,
-): void {
-  for (const key of Object.keys(owner)) {
-    const value = owner[key] as Json;
-    if (key === name || !fits(value) || isSetAside(key, value) || editsBetween(bare(key), name) > 2) continue;
-    const message = `has the field ${quote(key)}, which is ignored. Did you mean ${quote(name)}?`;
-    report("ignored-field", child(place, key), message);
-  }
-}
-
-function isBuilderRules(value: Json): boolean {
-  return Array.isArray(value) && value.some((rule) => isObject(rule) && "serve" in rule);
+/** The field that `key` is a typo for, of those that a set reads and flagd does not. */
+function setFieldMeant(key: string, value: Json, fields: Record<string, Field>): string | undefined {
+  const word = bare(key);
+  const isMeant = ([name, { aliases, fits }]: [string, Field]): boolean =>
+    fits(value) && (editsBetween(word, name) <= 2 || (aliases?.includes(word) ?? false));
+  return Object.entries(fields).find(isMeant)?.[0];
 }
 
 /** The variant that a field is meant to force, as `forceVariant` or `overrides: {forceVariant}`; otherwise null. */
@@ -129,7 +127,7 @@ export function checkFlagKeys(flag: JsonObject, place: Place, report: Report): J
     report("misspelt-field", child(place, key), message);
   }
   for (const key of Object.keys(flag)) {
-    if (Object.hasOwn(FLAG, key)) continue;
+    if (Object.hasOwn(FLAG_FIELDS, key)) continue;
     const value = flag[key] as Json;
     const forced = forcedBy(key, value);
     if (forced !== null) {
@@ -140,13 +138,12 @@ export function checkFlagKeys(flag: JsonObject, place: Place, report: Report): J
     const message = `has ${kindOf(value)} as ${quote(key)}, a field that flagd reads as a string, ${DROPS_ALL}. Rename it, or make it a string.`;
     report("wrong-type", child(place, key), message);
   }
-  checkOwnField(flag, "rollout", (value) => isObject(value) && "variant" in value, place, report);
   return checkKeys(flag, FLAG, place, report);
 }
 
 export function checkDocumentKeys(document: JsonObject, report: Report): JsonObject {
   for (const [key, value] of Object.entries(document)) {
-    if (getOwn(DOCUMENT, key) || isSetAside(key, value)) continue;
+    if (DOCUMENT.all.has(key) || isSetAside(key, value)) continue;
     const holdsOverrides = key === "overrides" && isObject(value) && Object.values(value).some(isObject);
     if (Object.hasOwn(document, "flags") && looksLikeFlag(value)) {
       const message = `has ${quote(key)} beside "flags", where flagd ignores it. If it is a flag, move it under "flags".`;
@@ -161,9 +158,6 @@ export function checkDocumentKeys(document: JsonObject, report: Report): JsonObj
     const message = 'has "flagSetId" at the top, where flagd ignores it. Move it under "metadata".';
     report("misspelt-field", child(undefined, "flagSetId"), message);
   }
-  const isTests = (value: Json): boolean =>
-    Array.isArray(value) && value.some((test) => isObject(test) && "flag" in test);
-  checkOwnField(document, "tests", isTests, undefined, report);
   return checkKeys(document, DOCUMENT, undefined, report);
 }
 
@@ -172,9 +166,11 @@ export function isMeantAsFlags(key: string, document: JsonObject): boolean {
   const value = document[key] as Json;
   if (Object.hasOwn(document, "flags") || isSetAside(key, value)) return false;
   const holdsFlags = typeof value === "object" && value !== null && Object.values(value).some(looksLikeFlag);
-  return holdsFlags || fieldMeant(key, document, DOCUMENT) === "flags";
+  return holdsFlags || fieldMeant(key, document, DOCUMENT.flagd) === "flags";
 }
 
 export function looksLikeFlag(value: Json): boolean {
-  return isObject(value) && isObject(value.variants) && ("state" in value || "defaultVariant" in value);
+  if (!isObject(value)) return false;
+  if (isObject(value.variants)) return "state" in value || "defaultVariant" in value;
+  return "value" in value && Object.keys(value).every((key) => Object.hasOwn(FLAG_FIELDS, key));
 }

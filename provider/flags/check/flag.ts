@@ -1,36 +1,39 @@
-import { isEmptyObject, isObject, type Json, type JsonObject, kindOf } from "../../base/json";
-import { placeOfField, type FlagDefinition, type FlagEntry, type Place, type Report } from "../model";
+import { isObject, type Json, type JsonObject, kindOf } from "../../base/json";
+import { type CheckedFlag, placeOfField, type FlagDefinition, type FlagEntry, type Place, type Report } from "../model";
 import type { FlagDocument } from "../read/flag-documents";
 import { variantSpeltAs } from "../read/yaml-scalar";
-import { withRollout } from "../rollout";
 import { chooseFrom, quote } from "../../base/wording";
+import { SET_FIELDS } from "../flag-fields";
 import { checkOwnership } from "./ownership";
-import { checkChoice, checkResults } from "./results";
-import { checkReach, checkRollout } from "./rollout";
 import type { RuleWalker } from "./rule";
+import { checkTargeting } from "./targeting";
 import { DROPS_ALL, checkMetadata, checkVariants, objectField } from "./values";
 
 interface FlagContext {
   format: FlagDocument["format"];
-  rules: RuleWalker;
+  walker: RuleWalker;
   /** The message continues a sentence that starts with the flag's name. */
   report: Report;
 }
 
 /** Checks one flag, and keeps the fields that flagd reads. */
-export function checkFlag(entry: FlagEntry, { format, rules, report }: FlagContext): FlagDefinition {
+export function checkFlag(
+  entry: FlagEntry,
+  { format, walker, report }: FlagContext,
+): Pick<CheckedFlag, "definition" | "rules"> {
   const { fields } = entry;
   const at = (field: string): Place => placeOfField(entry, field);
 
-  const state = checkState(fields.state, at("state"), format, report);
+  // Only a flag in flagd's own form may reach a reader that wants a state.
+  const needsState = format !== "arguments" && !SET_FIELDS.some((field) => fields[field] !== undefined);
+  const state = checkState(fields.state, at("state"), needsState, report);
   const variants = objectField(fields.variants, at("variants"), report) ?? {};
   const definition: FlagDefinition = { state, variants };
   const hasVariants = Object.keys(variants).length > 0;
   const hasWrongType = !isObject(fields.variants ?? {});
   checkVariants(variants, at("variants"), report);
   if (!hasVariants && !hasWrongType) {
-    const hint = "value" in fields ? ' The "value" shorthand works only in the "flags" argument.' : "";
-    report("no-variants", at("variants"), `has no variants, so it can never give a value. Add them.${hint}`);
+    report("no-variants", at("variants"), 'has no variants, so it can never give a value. Add them, or "value".');
   }
 
   if (fields.defaultVariant !== undefined && !hasWrongType) {
@@ -43,35 +46,17 @@ export function checkFlag(entry: FlagEntry, { format, rules, report }: FlagConte
     definition.metadata = metadata;
   }
 
-  const { targeting } = fields;
+  const { targeting, rules } = checkTargeting(entry, definition, walker, report);
   if (targeting !== undefined) definition.targeting = targeting;
-  const outcomes = hasRule(targeting) ? rules.check(targeting, at("targeting"), report) : [];
-  if (hasRule(targeting)) {
-    if (hasVariants) checkResults(outcomes, variants, report);
-    // An override of the default is how one environment finishes a rollout that the shared rule still describes.
-    const fallback = entry.override?.fields.has("defaultVariant") ? undefined : definition.defaultVariant;
-    // With a rollout, a rule that gives the default keeps those users out of it.
-    if (!fields.rollout) checkChoice(outcomes, variants, fallback, at("targeting"), report);
-  }
-  const rollout = hasVariants ? checkRollout(entry, definition, rules.attributes, report) : undefined;
-  if (rollout) {
-    checkReach(entry, outcomes, report);
-    const rule = hasRule(targeting) ? targeting : null;
-    definition.targeting = withRollout(rule, rollout, definition.defaultVariant || null);
-  }
   checkOwnership(entry, report);
-  return definition;
+  return { definition, rules };
 }
 
-function hasRule(targeting: Json | undefined): targeting is Json {
-  return targeting !== undefined && !isEmptyObject(targeting);
-}
-
-function checkState(state: Json | undefined, place: Place, format: FlagContext["format"], report: Report): string {
+function checkState(state: Json | undefined, place: Place, isNeeded: boolean, report: Report): string {
   if (state === "ENABLED" || state === "DISABLED") return state;
   if (state === undefined || state === null) {
     const message = `has no state. flagd serves it as ENABLED, but its schema, the operator and some providers refuse it. Add "state": "ENABLED".`;
-    if (format !== "arguments") report("missing-state", place, message);
+    if (isNeeded) report("missing-state", place, message);
   } else if (typeof state === "string") {
     const meansOff = /^\s*(?:dis|off|false|no|inactive)/i.test(state);
     const mend = meansOff ? 'Did you mean "DISABLED"?' : chooseFrom(state, ["ENABLED", "DISABLED"]);

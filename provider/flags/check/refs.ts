@@ -10,6 +10,8 @@ interface Expansion {
   depth: number;
 }
 
+export const CONDITIONS = child(undefined, "conditions");
+
 /** Thrown once a limit has been reported: nothing after it is worth the time. */
 export class LimitReached extends Error {}
 
@@ -28,13 +30,15 @@ export class Evaluators {
   constructor(
     private readonly definitions: JsonObject,
     private readonly place: Place,
+    /** The set's `conditions`, as flagd rules. */
+    private readonly conditions: JsonObject,
     private readonly report: Report,
   ) {
-    this.names = Object.keys(definitions);
+    this.names = Object.keys({ ...definitions, ...conditions });
   }
 
   has(name: string): boolean {
-    return Object.hasOwn(this.definitions, name);
+    return Object.hasOwn(this.definitions, name) || Object.hasOwn(this.conditions, name);
   }
 
   /** Where an inlined value was written. */
@@ -44,7 +48,8 @@ export class Evaluators {
 
   /** The mend for a `$ref` to `name`, which no evaluator has. */
   mendFor(name: string): string {
-    if (this.names.length === 0) return "Add it to $evaluators, or add the file that has it with `files` or --with.";
+    if (this.names.length === 0)
+      return "Add it to conditions or $evaluators, or add the file that has it with `files` or --with.";
     const last = name.slice(name.lastIndexOf("/") + 1);
     return this.has(last) ? `Use the bare name, ${quote(last)}.` : chooseFrom(name, this.names);
   }
@@ -57,11 +62,15 @@ export class Evaluators {
   /** Each evaluator, inlined. Those that nothing has referred to so far are marked, to be checked on their own. */
   all(): { name: string; value: Json; place: Place; isUsed: boolean }[] {
     return this.names.map((name) => {
-      const place = child(this.place, name);
+      const place = this.placeOf(name);
       const known = this.expansions.get(name);
       const value = known ? known.value : (this.resolve(name, place, 2) as Json);
       return { name, place, value, isUsed: known !== undefined };
     });
+  }
+
+  private placeOf(name: string): Place {
+    return child(Object.hasOwn(this.conditions, name) ? CONDITIONS : this.place, name);
   }
 
   private expand(value: Json, place: Place, depth: number): Json {
@@ -91,8 +100,10 @@ export class Evaluators {
   private resolve(name: string, use: Place, depth: number): Json | undefined {
     if (this.open.includes(name)) {
       const cycle = [...this.open.slice(this.open.indexOf(name)), name].map(quote).join(" → ");
-      const message = `The evaluators ${cycle} form a cycle that never resolves, so flags that reach it fail with PARSE_ERROR. Remove one $ref.`;
-      this.report("ref-cycle", use, message);
+      const message = `The evaluators ${cycle} form a cycle that never resolves, so flags that reach it fail with PARSE_ERROR. Remove one reference.`;
+      // A place inside a condition's flagd rule is none that its author wrote.
+      const holder = this.placeOf(this.open.at(-1)!);
+      this.report("ref-cycle", holder.parent === CONDITIONS ? holder : use, message);
       return undefined;
     }
     const known = this.expansions.get(name);
@@ -109,11 +120,11 @@ export class Evaluators {
 
   private expandEvaluator(name: string, use: Place, depth: number): Expansion {
     const { size, deepest } = this;
-    const place = child(this.place, name);
+    const place = this.placeOf(name);
     // A chain of bare $refs adds no depth to the result, but it does to the call stack.
     if (this.open.push(name) > MAX_DEPTH) this.reach(Infinity, use);
     this.deepest = depth;
-    const value = this.expand(getOwn(this.definitions, name) as Json, place, depth);
+    const value = this.expand((getOwn(this.conditions, name) ?? getOwn(this.definitions, name)) as Json, place, depth);
     this.open.pop();
     const expansion = { value, size: this.size - size, depth: this.deepest - depth };
     this.deepest = deepest;

@@ -1,5 +1,5 @@
 import { getOwn, isObject, type Json, type JsonObject } from "../../base/json";
-import { child, type Place, type Report } from "../model";
+import { child, pathOf, type Place, type Report } from "../model";
 import { bare, closest } from "../../base/suggest";
 import { OPERATORS, isOperator, type Operator } from "../vocabulary";
 import { quote, quoteAll } from "../../base/wording";
@@ -7,7 +7,7 @@ import type { Attributes } from "./attributes";
 import { joinedOutcomes } from "./joined";
 import { checkOperands } from "./operands";
 import { checkCondition, literal, mayBeFalsy, mayBeTruthy, type Outcome, type Walker } from "./outcomes";
-import type { Evaluators } from "./refs";
+import { CONDITIONS, type Evaluators } from "./refs";
 import { SIGNATURES, checkArity } from "./signatures";
 import { checkSplit } from "./split";
 import { isRounded } from "./values";
@@ -38,6 +38,13 @@ export class RuleWalker implements Walker {
     return this.visit(rule, place);
   }
 
+  /** The rule of the evaluator that a condition names, checked as a condition. */
+  checkReference(name: string, place: Place, report: Report): Json {
+    const rule = this.evaluators.inline({ $ref: name }, place, pathOf(place).length);
+    checkCondition(this.check(rule, place, report), place, this, true);
+    return rule;
+  }
+
   placeOf(value: Json, use: Place): Place {
     return this.evaluators.originOf(value) ?? use;
   }
@@ -49,6 +56,8 @@ export class RuleWalker implements Walker {
     }
     const origin = this.evaluators.originOf(rule);
     if (!origin) return this.visitCollection(rule, use);
+    // A shared condition has been checked as it was written.
+    if (origin.parent === CONDITIONS) return [{ place: origin, type: "boolean" }];
     // An evaluator is walked once, however often it is used, which keeps the time linear in the input.
     const outcomes = this.walked.get(rule) ?? [...new Set(this.visitCollection(rule, origin))];
     this.walked.set(rule, outcomes);
@@ -135,7 +144,7 @@ export class RuleWalker implements Walker {
     // An evaluator that exists and was not inlined is part of a cycle, which has been reported.
     if (typeof name === "string" && this.evaluators.has(name)) return;
     const mend = typeof name === "string" ? this.evaluators.mendFor(name) : "A $ref holds one name, as a string.";
-    const message = `refers to ${quote(name)}, which is not among the evaluators, so it fails with PARSE_ERROR for users who reach it. ${mend}`;
+    const message = `refers to ${quote(name)}, which is no shared condition or evaluator, so it fails with PARSE_ERROR for users who reach it. ${mend}`;
     this.report("unknown-ref", place, message);
   }
 

@@ -1,5 +1,6 @@
 /** Unquoted YAML scalars that do not mean what they seem to, or not the same to every parser. */
-import type { Report } from "../model";
+import { SET_FIELDS } from "../flag-fields";
+import { pathOf, type Place, type Report } from "../model";
 import type { Written } from "../read/flag-documents";
 import type { Node } from "../read/tree";
 import { resolvePlainScalar } from "../read/yaml-scalar";
@@ -18,6 +19,11 @@ const forEachDoubtfulNumeral = unquotedSearch(
     isNumeral(spelling) && (endsInZero(spelling) || resolvePlainScalar(spelling) !== readInGo(spelling, "flagd")),
 );
 
+function isInSetField(place: Place): boolean {
+  const [section, , field] = pathOf(place);
+  return section === "conditions" || (section === "flags" && SET_FIELDS.includes(field as string));
+}
+
 export function checkScalars(written: Written, report: Report): void {
   const { parser } = written;
   const seen = new Set<Node>();
@@ -29,7 +35,8 @@ export function checkScalars(written: Written, report: Report): void {
     }
     if (seen.has(node)) return;
     const [ours, theirs] = [resolvePlainScalar(spelling), readInGo(spelling, parser)];
-    if (ours === theirs) return;
+    // Only a set reads its own fields, so there a date that stays text is what it seems.
+    if (ours === theirs || (typeof ours === "string" && isInSetField(place))) return;
     seen.add(node);
     const plainly = typeof theirs === "number" ? ", or as a plain decimal number" : "";
     const message = `Without quotes, ${spelling} is ${quote(isKey ? spelling : ours)} to a FlagSet, but ${quote(theirs)} to ${parser} itself. Write it in quotes${plainly}.`;

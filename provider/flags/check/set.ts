@@ -7,11 +7,13 @@ import {
   flagSetIdIn,
   identityOf,
   pathOf,
+  type Place,
   type Report,
 } from "../model";
 import { OVERRIDES, applyOverrides } from "../overrides";
 import type { FlagDocument } from "../read/flag-documents";
 import { IS_APP_MANIFEST, isAppManifest } from "../read/other-tools";
+import { readSharedConditions } from "../rules/shared-conditions";
 import { quote } from "../../base/wording";
 import { Attributes } from "./attributes";
 import { about, aboutFlag, listEntries } from "./entries";
@@ -54,26 +56,25 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
   const flagSetId = flagSetIdIn(metadata);
 
   const evaluatorsPlace = child(undefined, format === "arguments" ? "evaluators" : "$evaluators");
-  const evaluators = new Evaluators(
-    objectField(root.$evaluators, evaluatorsPlace, reportDocument) ?? {},
-    evaluatorsPlace,
-    report,
-  );
+  const definitions = objectField(root.$evaluators, evaluatorsPlace, reportDocument) ?? {};
+  const attributes = new Attributes(options.contextValues ?? {});
+  const conditions = readSharedConditions(root.conditions ?? null, definitions, attributes, report);
+  const evaluators = new Evaluators(definitions, evaluatorsPlace, conditions.rules, report);
   try {
     // Both are inlined before any rule is walked, so that a runaway expansion is refused at once.
     const written = evaluators.inline(root.flags, child(undefined, "flags"), 1);
     const overrides = evaluators.inline(options.overrides ?? null, OVERRIDES, 1);
     const shared = evaluators.all();
 
-    const attributes = new Attributes(options.contextValues ?? {});
-    const rules = new RuleWalker(evaluators, attributes);
+    const walker = new RuleWalker(evaluators, attributes);
+    for (const each of conditions.references) walker.checkReference(each.name, each.place, each.report);
     const listed = listEntries(written, format, report);
     const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
     const flags = entries.map((entry): CheckedFlag => {
-      const definition = checkFlag(entry, { format, rules, report: aboutFlag(entry.key, report) });
+      const { definition, rules } = checkFlag(entry, { format, walker, report: aboutFlag(entry.key, report) });
       const ownId = flagSetIdIn(definition.metadata);
       if (options.flagSetId !== undefined && ownId && ownId !== flagSetId) reportOwnId(entry, ownId, report);
-      return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, entry };
+      return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, entry, rules };
     });
     for (const { name, value: rule, place, isUsed } of shared) {
       const reportEvaluator = about(() => `Evaluator ${quote(name)}`, report);
@@ -91,17 +92,24 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
           "error",
         );
       } else if (!isUsed) {
-        rules.check(rule, place, reportEvaluator);
+        walker.check(rule, place, reportEvaluator);
       }
     }
     attributes.checkNames([root.tests, options.tests].flat());
     const evaluatorName = (rule: Json): string | undefined => evaluators.originOf(rule)?.step as string | undefined;
     const unique = Array.isArray(written) ? withoutDuplicates(flags, report) : flags;
-    return { flags: unique, metadata, flagSetId, evaluatorName };
+    return { flags: unique, metadata, flagSetId, evaluatorName, sourceOf: (place) => sourceOf(document, place) };
   } catch (error) {
     if (error instanceof LimitReached) return undefined;
     throw error;
   }
+}
+
+function sourceOf(document: FlagDocument, place: Place): string | undefined {
+  const path = pathOf(place);
+  if (path[0] === OVERRIDES.step) return undefined;
+  const { file, line } = document.locate(path);
+  return line === undefined ? file : file === undefined ? `line ${line}` : `${file}:${line}`;
 }
 
 /** flagd's test is that the evaluator's JSON is shorter than three characters. */

@@ -1,10 +1,10 @@
-/** Finds unquoted YAML keys and values in what flagd reads. Other fields, such as a date in `expires`, do no harm. */
+/** Finds unquoted YAML keys and values in what is delivered. Other fields, such as a date in `expires`, do no harm. */
 import { child, type Place } from "../model";
 import type { Written } from "../read/flag-documents";
 import { membersOf, nodeAt, type Node, type Spellings } from "../read/tree";
-import { FLAG_FIELDS } from "../vocabulary";
+import { FLAGD_FIELDS, SET_FIELDS } from "../flag-fields";
 
-const READ_FIELDS = new Set<string | undefined>(["key", ...FLAG_FIELDS]);
+const READ_FIELDS = new Set<string | undefined>(["key", ...FLAGD_FIELDS, ...SET_FIELDS]);
 
 type Visitor = (spelling: string, isKey: boolean, node: Node, place: Place) => void;
 type Search = (written: Written, visitor: Visitor) => void;
@@ -39,6 +39,7 @@ function walk({ source, at }: Written, { keys, values }: Spellings, visitor: Vis
   };
   for (const member of membersOf(nodeAt(source.tree(), at))) {
     const { key = "" } = member;
-    if (["flags", "$evaluators", "metadata"].includes(key)) visit(member, undefined, key, key === "flags" ? 0 : 2);
+    if (["flags", "$evaluators", "conditions", "metadata"].includes(key))
+      visit(member, undefined, key, key === "flags" ? 0 : 2);
   }
 }

@@ -1,7 +1,7 @@
 import { hasSplit, nameIn, readsClock, someCall } from "../calls";
 import { isSameJson, kindOf, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
-import { FLAG_FIELDS } from "../vocabulary";
+import { FLAGD_FIELDS } from "../flag-fields";
 import {
   INTEGER,
   type BreakingReason,
@@ -104,7 +104,7 @@ function newState({ before, after }: Paired): FlagChange["state"] {
 
 function changedFields({ before, after }: Paired): string[] {
   if (!before || !after) return [];
-  const fields: string[] = FLAG_FIELDS.filter(
+  const fields: string[] = FLAGD_FIELDS.filter(
     (field) => !isSameJson(before.definition[field], after.definition[field]),
   );
   return before.flagSetId === after.flagSetId ? fields : [...fields, "flagSetId"];

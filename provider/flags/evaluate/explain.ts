@@ -1,5 +1,5 @@
 /** Why a context gets its answer, in a few sentences. */
-import { CLOCK, nameIn, operatorOf, someCall } from "../calls";
+import { CLOCK, momentsIn, nameIn, operatorOf, someCall } from "../calls";
 import { formatMoment, showValue } from "../compare/show";
 import { type Answer, dataFor } from ".";
 import { createRunner } from "./engine";
@@ -7,7 +7,8 @@ import { placeInSplit } from "./fractional";
 import type { Run } from "./iteration";
 import { isTruthy, RuleError } from "./values";
 import { isEmptyObject, isObject, type Json, type JsonObject } from "../../base/json";
-import type { CheckedFlag, CheckedSet } from "../model";
+import type { CheckedFlag, CheckedSet, WrittenRule } from "../model";
+import { ruleTitle, writtenWords } from "../rules/words";
 import { attributeWords, conditionWords } from "./condition-words";
 
 /** Of a long chain, the first conditions that do not hold are told, and the rest counted. */
@@ -21,7 +22,7 @@ export interface Question {
 
 export function explain(
   set: CheckedSet,
-  { key, definition }: CheckedFlag,
+  { key, definition, rules }: CheckedFlag,
   question: Question,
   answer: Answer,
 ): string[] {
@@ -30,7 +31,8 @@ export function explain(
   const tracer = new Tracer(set, dataFor(key, question.context, question.at), question.flagdVersion);
   const hasRule = !isEmptyObject(targeting);
   try {
-    if (hasRule) tracer.follow(targeting);
+    if (rules) tracer.followWritten(rules);
+    else if (hasRule) tracer.follow(targeting);
   } catch (error) {
     // The answer has the cause.
     if (!(error instanceof RuleError)) throw error;
@@ -73,6 +75,45 @@ class Tracer {
       this.sentences.push(
         `The rule ${conditionWords(rule)} gives ${showValue(this.run(rule, this.data))}${this.seenBy(rule)}.`,
       );
+  }
+
+  /** Tells which of a flag's `rules` decides, and how. */
+  followWritten(rules: WrittenRule[]): void {
+    const holds = ({ condition }: WrittenRule): boolean =>
+      condition === undefined || isTruthy(this.run(condition, this.data));
+    const index = rules.findIndex(holds);
+    const failed = index < 0 ? rules : rules.slice(0, index);
+    for (const rule of failed.slice(0, MOST_FAILED_CONDITIONS)) this.tellWritten(rule, false);
+    if (failed.length > MOST_FAILED_CONDITIONS)
+      this.sentences.push(`Nor do the next ${failed.length - MOST_FAILED_CONDITIONS} rules.`);
+    const decisive = rules[index];
+    if (!decisive) return;
+    this.tellWritten(decisive, true);
+    this.followShare(decisive.result);
+  }
+
+  private tellWritten(rule: WrittenRule, holds: boolean): void {
+    const title = ruleTitle(rule, this.set).replace(/^./, (letter) => letter.toUpperCase());
+    const { condition } = rule;
+    if (condition === undefined) return void this.sentences.push(`${title} applies.`);
+    const verdict = holds ? "holds" : "does not hold";
+    this.sentences.push(`${title}, when ${writtenWords(condition, this.set)}, ${verdict}${this.seenBy(condition)}.`);
+  }
+
+  /** Tells of a rollout or a split, without the `if`s that deliver its steps and guard its attribute. */
+  private followShare(rule: Json): void {
+    const operands = isObject(rule) && Array.isArray(rule.if) ? rule.if : undefined;
+    if (!operands) return this.follow(rule);
+    const [first = null, , guarded = null] = operands;
+    if (operatorOf(first) === "missing") {
+      if (!isTruthy(this.run(first, this.data))) return this.follow(guarded);
+      return void this.sentences.push(`The split cannot place the user${this.seenBy(first)}.`);
+    }
+    const index = operands.findIndex((each, at) => at % 2 === 0 && isTruthy(this.run(each, this.data)));
+    const [start] = momentsIn(operands[index] ?? rule);
+    const step = index < 0 ? "Its first step is still to come, at" : "The step in force began at";
+    this.sentences.push(`${step} ${formatMoment(start!)}${this.seenBy({ var: CLOCK })}.`);
+    if (index >= 0) this.followShare(operands[index + 1]!);
   }
 
   private branch(operands: Json[]): void {

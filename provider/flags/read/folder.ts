@@ -10,7 +10,7 @@ import { isCommentKey } from "../vocabulary";
 import { quote } from "../../base/wording";
 
 /**
- * The flags, `$evaluators`, `metadata` and `tests` of files and folders, together. An empty folder is an empty set.
+ * The flags, `conditions`, `$evaluators`, `metadata` and `tests` of files and folders, together. An empty folder is an empty set.
  * Undefined where a file cannot be read: whatever refers to its content would be reported too.
  */
 export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: RawFinding[]): FlagDocument | undefined {
@@ -62,13 +62,19 @@ interface Member extends Origin {
   value: Json;
 }
 
-const NOUNS = { flags: "The flag", $evaluators: "The evaluator", metadata: "The set's metadata" };
+const NOUNS = {
+  flags: "The flag",
+  conditions: "The condition",
+  $evaluators: "The evaluator",
+  metadata: "The set's metadata",
+};
 type Section = keyof typeof NOUNS;
 
 class Joiner {
   readonly rawFindings: RawFinding[] = [];
   private readonly members: Record<Section | "tests", Member[]> = {
     flags: [],
+    conditions: [],
     $evaluators: [],
     metadata: [],
     tests: [],
@@ -89,7 +95,7 @@ class Joiner {
       return;
     }
     if (!isObject(value) || !Object.keys(value).some((key) => Object.hasOwn(this.members, key))) {
-      const message = `The file has none of "flags", "$evaluators", "metadata" and "tests" at the top. Add the key that it lacks, or move the file out of the set.`;
+      const message = `The file has none of "flags", "conditions", "$evaluators", "metadata" and "tests" at the top. Add the key that it lacks, or move the file out of the set.`;
       this.rawFindings.push({ code: "missing-flags", message, ...part.locate([]) });
       return;
     }
@@ -98,8 +104,8 @@ class Joiner {
       else if (key === "tests" && Array.isArray(content)) {
         content.forEach((test, index) => this.members.tests.push({ part, path: [key, index], key, value: test }));
       } else if (key === "tests" && content !== null) {
-        const message = `"tests" is ${kindOf(content)}, and is ignored. Make it a list of { flag, context, variant }.`;
-        this.rawFindings.push({ code: "ignored-field", message, ...part.locate([key]) });
+        const message = `"tests" is ${kindOf(content)}. Make it a list of { flag, context, variant }.`;
+        this.rawFindings.push({ code: "invalid-test", message, ...part.locate([key]) });
       } else if (isMeantAsFlags(key, value)) {
         // The joined set has "flags" whatever this file has, so the set's own check would not miss them.
         const message = `The file has the field ${quote(key)} and no "flags", so what it holds is not delivered. Did you mean "flags"?`;
@@ -109,12 +115,13 @@ class Joiner {
   }
 
   value(): JsonObject {
-    const { flags, $evaluators, metadata, tests } = this.members;
+    const { flags, conditions, $evaluators, metadata, tests } = this.members;
     const listed = ({ key, path, value }: Member): Json =>
       typeof path[1] === "string" && isObject(value) ? { ...value, key } : value;
     return {
       ...toObject([...this.others.values()]),
       flags: this.isList ? flags.map(listed) : toObject(flags),
+      conditions: toObject(conditions),
       $evaluators: toObject($evaluators),
       metadata: toObject(metadata),
       ...(tests.length > 0 && { tests: tests.map(({ value }) => value) }),
@@ -141,7 +148,7 @@ class Joiner {
         if (isObject(value) || !isCommentKey(key)) this.addMember(section, { part, path: [section, key], key, value });
       }
     } else if (content !== null) {
-      const message = `"${section}" is ${kindOf(content)}, which flagd cannot load. Make it a map.`;
+      const message = `"${section}" is ${kindOf(content)}, so the set cannot be loaded. Make it a map.`;
       this.rawFindings.push({ code: "wrong-type", message, ...part.locate([section]) });
     }
   }

@@ -9,6 +9,7 @@ import { quote, quoteAll } from "../../base/wording";
 /** Where a set's flags come from: exactly one of `flags`, `document`, `file` and `files`. */
 export interface FlagSource {
   flags?: unknown;
+  conditions?: unknown;
   evaluators?: unknown;
   metadata?: unknown;
   /** JSON or YAML text. */
@@ -34,7 +35,7 @@ export function loadSource(source: FlagSource, rawFindings: RawFinding[]): FlagD
     return refuse([form], "Expected an object of flags by key. Give JSON or YAML text as a set's document.");
   }
 
-  for (const name of (["evaluators", "metadata"] as const).filter(isGiven)) {
+  for (const name of (["conditions", "evaluators", "metadata"] as const).filter(isGiven)) {
     const key = name === "evaluators" ? "$evaluators" : name;
     refuse([name], `"${name}" goes with "flags". With "${form}", write it in the document, as "${key}".`);
   }
@@ -54,12 +55,13 @@ export function loadSource(source: FlagSource, rawFindings: RawFinding[]): FlagD
 }
 
 function fromArguments(
-  { flags, evaluators, metadata }: FlagSource,
+  { flags, conditions, evaluators, metadata }: FlagSource,
   rawFindings: RawFinding[],
 ): FlagDocument | undefined {
   const known = rawFindings.length;
   const value: JsonObject = {
     flags: toJson(flags, ["flags"], rawFindings),
+    conditions: toJson(conditions ?? null, ["conditions"], rawFindings),
     $evaluators: toJson(evaluators ?? null, ["evaluators"], rawFindings),
     metadata: toJson(metadata ?? null, ["metadata"], rawFindings),
   };

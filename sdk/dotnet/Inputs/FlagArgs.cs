@@ -12,7 +12,7 @@ namespace PulumiFlagd.Flagd.Inputs
 {
 
     /// <summary>
-    /// One flag, in flagd's own form.
+    /// One flag: its variants, and who gets which.
     /// </summary>
     public sealed class FlagArgs : global::Pulumi.ResourceArgs
     {
@@ -53,10 +53,28 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? Owner { get; set; }
 
         /// <summary>
-        /// A share of the users whom `targeting` leaves to the default, now or in dated steps.
+        /// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
         /// </summary>
         [Input("rollout")]
         public Input<Inputs.RolloutArgs>? Rollout { get; set; }
+
+        [Input("rules")]
+        private InputList<Inputs.FlagRuleArgs>? _rules;
+
+        /// <summary>
+        /// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+        /// </summary>
+        public InputList<Inputs.FlagRuleArgs> Rules
+        {
+            get => _rules ?? (_rules = new InputList<Inputs.FlagRuleArgs>());
+            set => _rules = value;
+        }
+
+        /// <summary>
+        /// Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+        /// </summary>
+        [Input("split")]
+        public Input<Inputs.SplitArgs>? Split { get; set; }
 
         /// <summary>
         /// Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.

@@ -29,7 +29,7 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? ForceVariant { get; set; }
 
         /// <summary>
-        /// Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+        /// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
         /// </summary>
         [Input("rollout")]
         public Input<Inputs.RolloutArgs>? Rollout { get; set; }
@@ -41,7 +41,7 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<PulumiFlagd.Flagd.FlagState>? State { get; set; }
 
         /// <summary>
-        /// Replaces the flag's rule.
+        /// Replaces the flag's `targeting` or `rules`.
         /// </summary>
         [Input("targeting")]
         public Input<object>? Targeting { get; set; }

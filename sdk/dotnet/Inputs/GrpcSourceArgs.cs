@@ -23,6 +23,12 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? CertPath { get; set; }
 
         /// <summary>
+        /// The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+        /// </summary>
+        [Input("maxMsgSize")]
+        public Input<int>? MaxMsgSize { get; set; }
+
+        /// <summary>
         /// The name by which flagd makes itself known to the server.
         /// </summary>
         [Input("providerId")]

@@ -23,6 +23,12 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? By { get; set; }
 
         /// <summary>
+        /// What the rollout is for.
+        /// </summary>
+        [Input("description")]
+        public Input<string>? Description { get; set; }
+
+        /// <summary>
         /// The share, from 0 to 100, with at most three decimals. Not together with `steps`.
         /// </summary>
         [Input("percent")]

@@ -23,6 +23,12 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string> At { get; set; } = null!;
 
         /// <summary>
+        /// What the step is for.
+        /// </summary>
+        [Input("description")]
+        public Input<string>? Description { get; set; }
+
+        /// <summary>
         /// The share from then on.
         /// </summary>
         [Input("percent", required: true)]

@@ -28,19 +28,36 @@ import (
 //
 //	func main() {
 //		pulumi.Run(func(ctx *pulumi.Context) error {
-//			isPro := map[string]any{"==": []any{map[string]any{"var": "plan"}, "pro"}}
 //			checkout, err := flagd.NewFlagSet(ctx, "checkout", &flagd.FlagSetArgs{
+//				Conditions: flagd.ConditionMap{
+//					"paying": flagd.ConditionArgs{Attribute: pulumi.String("plan"), OneOf: pulumi.ToArray([]any{"pro", "team"})},
+//				},
 //				Flags: flagd.FlagMap{
 //					"express-checkout": flagd.FlagArgs{
-//						Variants:       pulumi.Map{"on": pulumi.Bool(true), "off": pulumi.Bool(false)},
-//						DefaultVariant: pulumi.String("off"),
-//						Targeting:      pulumi.Any(map[string]any{"if": []any{isPro, "on", nil}}),
+//						Value: pulumi.Bool(false),
+//						Rules: flagd.FlagRuleArray{
+//							flagd.FlagRuleArgs{
+//								When:  flagd.ConditionArgs{Not: flagd.ConditionArgs{Evaluator: pulumi.String("paying")}},
+//								Serve: pulumi.String("off"),
+//							},
+//							flagd.FlagRuleArgs{
+//								When:  flagd.ConditionArgs{Attribute: pulumi.String("beta"), Equals: pulumi.Bool(true)},
+//								Serve: pulumi.String("on"),
+//							},
+//						},
+//						Split: flagd.SplitArgs{
+//							Percent: pulumi.Float64(20),
+//							Variants: flagd.SplitVariantArray{
+//								flagd.SplitVariantArgs{Variant: pulumi.String("on"), Weight: pulumi.Float64(1)},
+//								flagd.SplitVariantArgs{Variant: pulumi.String("off"), Weight: pulumi.Float64(1)},
+//							},
+//						},
 //					},
 //				},
 //				Tests: flagd.FlagTestArray{
 //					flagd.FlagTestArgs{
 //						Flag:    pulumi.String("express-checkout"),
-//						Context: pulumi.Map{"plan": pulumi.String("pro")},
+//						Context: pulumi.Map{"plan": pulumi.String("pro"), "beta": pulumi.Bool(true)},
 //						Variant: pulumi.String("on"),
 //					},
 //				},
@@ -111,17 +128,19 @@ type flagSetArgs struct {
 	AllowBreaking []string `pulumi:"allowBreaking"`
 	// Annotations for the object.
 	Annotations map[string]string `pulumi:"annotations"`
+	// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+	Conditions map[string]Condition `pulumi:"conditions"`
 	// The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
 	ContextValues map[string]string `pulumi:"contextValues"`
 	// `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
 	Delivery *Delivery `pulumi:"delivery"`
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document *string `pulumi:"document"`
-	// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators map[string]interface{} `pulumi:"evaluators"`
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
 	File *string `pulumi:"file"`
-	// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+	// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
 	Files []string `pulumi:"files"`
 	// The id by which clients select these flags.
 	FlagSetId *string `pulumi:"flagSetId"`
@@ -163,17 +182,19 @@ type FlagSetArgs struct {
 	AllowBreaking pulumi.StringArrayInput
 	// Annotations for the object.
 	Annotations map[string]pulumi.StringInput
+	// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+	Conditions ConditionMapInput
 	// The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
 	ContextValues pulumi.StringMapInput
 	// `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
 	Delivery *Delivery
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document pulumi.StringPtrInput
-	// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators pulumi.MapInput
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
 	File *string
-	// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+	// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
 	Files []string
 	// The id by which clients select these flags.
 	FlagSetId pulumi.StringPtrInput

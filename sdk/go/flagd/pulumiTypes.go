@@ -427,6 +427,540 @@ func (o BucketSourcePtrOutput) Url() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+type Condition struct {
+	// The attribute is more than this number. With `atMost` or `below`, it makes a range.
+	Above *float64 `pulumi:"above"`
+	// flagd's clock has reached this day or time. With `before`, it makes a period.
+	After *string `pulumi:"after"`
+	// Each of these conditions holds.
+	All []Condition `pulumi:"all"`
+	// At least one of these conditions holds.
+	Any []Condition `pulumi:"any"`
+	// The attribute is this number or more. With `atMost` or `below`, it makes a range.
+	AtLeast *float64 `pulumi:"atLeast"`
+	// The attribute is this number or less.
+	AtMost *float64 `pulumi:"atMost"`
+	// The attribute of the evaluation context to test. `user.plan` reaches into an object.
+	Attribute *string `pulumi:"attribute"`
+	// flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+	Before *string `pulumi:"before"`
+	// The attribute is less than this number.
+	Below *float64 `pulumi:"below"`
+	// What the condition stands for.
+	Description *string `pulumi:"description"`
+	// The attribute is a string with this suffix.
+	EndsWith *string `pulumi:"endsWith"`
+	// The attribute has this value and type: a string, a number or a boolean.
+	Equals interface{} `pulumi:"equals"`
+	// The shared condition or evaluator of this name holds.
+	Evaluator *string `pulumi:"evaluator"`
+	// This condition does not hold.
+	Not *Condition `pulumi:"not"`
+	// The attribute is one of these strings, or one of these numbers.
+	OneOf []interface{} `pulumi:"oneOf"`
+	// The attribute is a string with this prefix.
+	StartsWith *string `pulumi:"startsWith"`
+	// The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+	Version *string `pulumi:"version"`
+}
+
+// ConditionInput is an input type that accepts ConditionArgs and ConditionOutput values.
+// You can construct a concrete instance of `ConditionInput` via:
+//
+//	ConditionArgs{...}
+type ConditionInput interface {
+	pulumi.Input
+
+	ToConditionOutput() ConditionOutput
+	ToConditionOutputWithContext(context.Context) ConditionOutput
+}
+
+// `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+type ConditionArgs struct {
+	// The attribute is more than this number. With `atMost` or `below`, it makes a range.
+	Above pulumi.Float64PtrInput `pulumi:"above"`
+	// flagd's clock has reached this day or time. With `before`, it makes a period.
+	After pulumi.StringPtrInput `pulumi:"after"`
+	// Each of these conditions holds.
+	All ConditionArrayInput `pulumi:"all"`
+	// At least one of these conditions holds.
+	Any ConditionArrayInput `pulumi:"any"`
+	// The attribute is this number or more. With `atMost` or `below`, it makes a range.
+	AtLeast pulumi.Float64PtrInput `pulumi:"atLeast"`
+	// The attribute is this number or less.
+	AtMost pulumi.Float64PtrInput `pulumi:"atMost"`
+	// The attribute of the evaluation context to test. `user.plan` reaches into an object.
+	Attribute pulumi.StringPtrInput `pulumi:"attribute"`
+	// flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+	Before pulumi.StringPtrInput `pulumi:"before"`
+	// The attribute is less than this number.
+	Below pulumi.Float64PtrInput `pulumi:"below"`
+	// What the condition stands for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// The attribute is a string with this suffix.
+	EndsWith pulumi.StringPtrInput `pulumi:"endsWith"`
+	// The attribute has this value and type: a string, a number or a boolean.
+	Equals pulumi.Input `pulumi:"equals"`
+	// The shared condition or evaluator of this name holds.
+	Evaluator pulumi.StringPtrInput `pulumi:"evaluator"`
+	// This condition does not hold.
+	Not ConditionPtrInput `pulumi:"not"`
+	// The attribute is one of these strings, or one of these numbers.
+	OneOf pulumi.ArrayInput `pulumi:"oneOf"`
+	// The attribute is a string with this prefix.
+	StartsWith pulumi.StringPtrInput `pulumi:"startsWith"`
+	// The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+	Version pulumi.StringPtrInput `pulumi:"version"`
+}
+
+func (ConditionArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Condition)(nil)).Elem()
+}
+
+func (i ConditionArgs) ToConditionOutput() ConditionOutput {
+	return i.ToConditionOutputWithContext(context.Background())
+}
+
+func (i ConditionArgs) ToConditionOutputWithContext(ctx context.Context) ConditionOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConditionOutput)
+}
+
+func (i ConditionArgs) ToConditionPtrOutput() ConditionPtrOutput {
+	return i.ToConditionPtrOutputWithContext(context.Background())
+}
+
+func (i ConditionArgs) ToConditionPtrOutputWithContext(ctx context.Context) ConditionPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConditionOutput).ToConditionPtrOutputWithContext(ctx)
+}
+
+// ConditionPtrInput is an input type that accepts ConditionArgs, ConditionPtr and ConditionPtrOutput values.
+// You can construct a concrete instance of `ConditionPtrInput` via:
+//
+//	        ConditionArgs{...}
+//
+//	or:
+//
+//	        nil
+type ConditionPtrInput interface {
+	pulumi.Input
+
+	ToConditionPtrOutput() ConditionPtrOutput
+	ToConditionPtrOutputWithContext(context.Context) ConditionPtrOutput
+}
+
+type conditionPtrType ConditionArgs
+
+func ConditionPtr(v *ConditionArgs) ConditionPtrInput {
+	return (*conditionPtrType)(v)
+}
+
+func (*conditionPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Condition)(nil)).Elem()
+}
+
+func (i *conditionPtrType) ToConditionPtrOutput() ConditionPtrOutput {
+	return i.ToConditionPtrOutputWithContext(context.Background())
+}
+
+func (i *conditionPtrType) ToConditionPtrOutputWithContext(ctx context.Context) ConditionPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConditionPtrOutput)
+}
+
+// ConditionArrayInput is an input type that accepts ConditionArray and ConditionArrayOutput values.
+// You can construct a concrete instance of `ConditionArrayInput` via:
+//
+//	ConditionArray{ ConditionArgs{...} }
+type ConditionArrayInput interface {
+	pulumi.Input
+
+	ToConditionArrayOutput() ConditionArrayOutput
+	ToConditionArrayOutputWithContext(context.Context) ConditionArrayOutput
+}
+
+type ConditionArray []ConditionInput
+
+func (ConditionArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Condition)(nil)).Elem()
+}
+
+func (i ConditionArray) ToConditionArrayOutput() ConditionArrayOutput {
+	return i.ToConditionArrayOutputWithContext(context.Background())
+}
+
+func (i ConditionArray) ToConditionArrayOutputWithContext(ctx context.Context) ConditionArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConditionArrayOutput)
+}
+
+// ConditionMapInput is an input type that accepts ConditionMap and ConditionMapOutput values.
+// You can construct a concrete instance of `ConditionMapInput` via:
+//
+//	ConditionMap{ "key": ConditionArgs{...} }
+type ConditionMapInput interface {
+	pulumi.Input
+
+	ToConditionMapOutput() ConditionMapOutput
+	ToConditionMapOutputWithContext(context.Context) ConditionMapOutput
+}
+
+type ConditionMap map[string]ConditionInput
+
+func (ConditionMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]Condition)(nil)).Elem()
+}
+
+func (i ConditionMap) ToConditionMapOutput() ConditionMapOutput {
+	return i.ToConditionMapOutputWithContext(context.Background())
+}
+
+func (i ConditionMap) ToConditionMapOutputWithContext(ctx context.Context) ConditionMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(ConditionMapOutput)
+}
+
+// `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+type ConditionOutput struct{ *pulumi.OutputState }
+
+func (ConditionOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Condition)(nil)).Elem()
+}
+
+func (o ConditionOutput) ToConditionOutput() ConditionOutput {
+	return o
+}
+
+func (o ConditionOutput) ToConditionOutputWithContext(ctx context.Context) ConditionOutput {
+	return o
+}
+
+func (o ConditionOutput) ToConditionPtrOutput() ConditionPtrOutput {
+	return o.ToConditionPtrOutputWithContext(context.Background())
+}
+
+func (o ConditionOutput) ToConditionPtrOutputWithContext(ctx context.Context) ConditionPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Condition) *Condition {
+		return &v
+	}).(ConditionPtrOutput)
+}
+
+// The attribute is more than this number. With `atMost` or `below`, it makes a range.
+func (o ConditionOutput) Above() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v Condition) *float64 { return v.Above }).(pulumi.Float64PtrOutput)
+}
+
+// flagd's clock has reached this day or time. With `before`, it makes a period.
+func (o ConditionOutput) After() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.After }).(pulumi.StringPtrOutput)
+}
+
+// Each of these conditions holds.
+func (o ConditionOutput) All() ConditionArrayOutput {
+	return o.ApplyT(func(v Condition) []Condition { return v.All }).(ConditionArrayOutput)
+}
+
+// At least one of these conditions holds.
+func (o ConditionOutput) Any() ConditionArrayOutput {
+	return o.ApplyT(func(v Condition) []Condition { return v.Any }).(ConditionArrayOutput)
+}
+
+// The attribute is this number or more. With `atMost` or `below`, it makes a range.
+func (o ConditionOutput) AtLeast() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v Condition) *float64 { return v.AtLeast }).(pulumi.Float64PtrOutput)
+}
+
+// The attribute is this number or less.
+func (o ConditionOutput) AtMost() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v Condition) *float64 { return v.AtMost }).(pulumi.Float64PtrOutput)
+}
+
+// The attribute of the evaluation context to test. `user.plan` reaches into an object.
+func (o ConditionOutput) Attribute() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.Attribute }).(pulumi.StringPtrOutput)
+}
+
+// flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+func (o ConditionOutput) Before() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.Before }).(pulumi.StringPtrOutput)
+}
+
+// The attribute is less than this number.
+func (o ConditionOutput) Below() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v Condition) *float64 { return v.Below }).(pulumi.Float64PtrOutput)
+}
+
+// What the condition stands for.
+func (o ConditionOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// The attribute is a string with this suffix.
+func (o ConditionOutput) EndsWith() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.EndsWith }).(pulumi.StringPtrOutput)
+}
+
+// The attribute has this value and type: a string, a number or a boolean.
+func (o ConditionOutput) Equals() pulumi.AnyOutput {
+	return o.ApplyT(func(v Condition) interface{} { return v.Equals }).(pulumi.AnyOutput)
+}
+
+// The shared condition or evaluator of this name holds.
+func (o ConditionOutput) Evaluator() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.Evaluator }).(pulumi.StringPtrOutput)
+}
+
+// This condition does not hold.
+func (o ConditionOutput) Not() ConditionPtrOutput {
+	return o.ApplyT(func(v Condition) *Condition { return v.Not }).(ConditionPtrOutput)
+}
+
+// The attribute is one of these strings, or one of these numbers.
+func (o ConditionOutput) OneOf() pulumi.ArrayOutput {
+	return o.ApplyT(func(v Condition) []interface{} { return v.OneOf }).(pulumi.ArrayOutput)
+}
+
+// The attribute is a string with this prefix.
+func (o ConditionOutput) StartsWith() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.StartsWith }).(pulumi.StringPtrOutput)
+}
+
+// The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+func (o ConditionOutput) Version() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Condition) *string { return v.Version }).(pulumi.StringPtrOutput)
+}
+
+type ConditionPtrOutput struct{ *pulumi.OutputState }
+
+func (ConditionPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Condition)(nil)).Elem()
+}
+
+func (o ConditionPtrOutput) ToConditionPtrOutput() ConditionPtrOutput {
+	return o
+}
+
+func (o ConditionPtrOutput) ToConditionPtrOutputWithContext(ctx context.Context) ConditionPtrOutput {
+	return o
+}
+
+func (o ConditionPtrOutput) Elem() ConditionOutput {
+	return o.ApplyT(func(v *Condition) Condition {
+		if v != nil {
+			return *v
+		}
+		var ret Condition
+		return ret
+	}).(ConditionOutput)
+}
+
+// The attribute is more than this number. With `atMost` or `below`, it makes a range.
+func (o ConditionPtrOutput) Above() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *Condition) *float64 {
+		if v == nil {
+			return nil
+		}
+		return v.Above
+	}).(pulumi.Float64PtrOutput)
+}
+
+// flagd's clock has reached this day or time. With `before`, it makes a period.
+func (o ConditionPtrOutput) After() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.After
+	}).(pulumi.StringPtrOutput)
+}
+
+// Each of these conditions holds.
+func (o ConditionPtrOutput) All() ConditionArrayOutput {
+	return o.ApplyT(func(v *Condition) []Condition {
+		if v == nil {
+			return nil
+		}
+		return v.All
+	}).(ConditionArrayOutput)
+}
+
+// At least one of these conditions holds.
+func (o ConditionPtrOutput) Any() ConditionArrayOutput {
+	return o.ApplyT(func(v *Condition) []Condition {
+		if v == nil {
+			return nil
+		}
+		return v.Any
+	}).(ConditionArrayOutput)
+}
+
+// The attribute is this number or more. With `atMost` or `below`, it makes a range.
+func (o ConditionPtrOutput) AtLeast() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *Condition) *float64 {
+		if v == nil {
+			return nil
+		}
+		return v.AtLeast
+	}).(pulumi.Float64PtrOutput)
+}
+
+// The attribute is this number or less.
+func (o ConditionPtrOutput) AtMost() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *Condition) *float64 {
+		if v == nil {
+			return nil
+		}
+		return v.AtMost
+	}).(pulumi.Float64PtrOutput)
+}
+
+// The attribute of the evaluation context to test. `user.plan` reaches into an object.
+func (o ConditionPtrOutput) Attribute() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Attribute
+	}).(pulumi.StringPtrOutput)
+}
+
+// flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+func (o ConditionPtrOutput) Before() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Before
+	}).(pulumi.StringPtrOutput)
+}
+
+// The attribute is less than this number.
+func (o ConditionPtrOutput) Below() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *Condition) *float64 {
+		if v == nil {
+			return nil
+		}
+		return v.Below
+	}).(pulumi.Float64PtrOutput)
+}
+
+// What the condition stands for.
+func (o ConditionPtrOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Description
+	}).(pulumi.StringPtrOutput)
+}
+
+// The attribute is a string with this suffix.
+func (o ConditionPtrOutput) EndsWith() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.EndsWith
+	}).(pulumi.StringPtrOutput)
+}
+
+// The attribute has this value and type: a string, a number or a boolean.
+func (o ConditionPtrOutput) Equals() pulumi.AnyOutput {
+	return o.ApplyT(func(v *Condition) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.Equals
+	}).(pulumi.AnyOutput)
+}
+
+// The shared condition or evaluator of this name holds.
+func (o ConditionPtrOutput) Evaluator() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Evaluator
+	}).(pulumi.StringPtrOutput)
+}
+
+// This condition does not hold.
+func (o ConditionPtrOutput) Not() ConditionPtrOutput {
+	return o.ApplyT(func(v *Condition) *Condition {
+		if v == nil {
+			return nil
+		}
+		return v.Not
+	}).(ConditionPtrOutput)
+}
+
+// The attribute is one of these strings, or one of these numbers.
+func (o ConditionPtrOutput) OneOf() pulumi.ArrayOutput {
+	return o.ApplyT(func(v *Condition) []interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.OneOf
+	}).(pulumi.ArrayOutput)
+}
+
+// The attribute is a string with this prefix.
+func (o ConditionPtrOutput) StartsWith() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.StartsWith
+	}).(pulumi.StringPtrOutput)
+}
+
+// The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+func (o ConditionPtrOutput) Version() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Condition) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Version
+	}).(pulumi.StringPtrOutput)
+}
+
+type ConditionArrayOutput struct{ *pulumi.OutputState }
+
+func (ConditionArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]Condition)(nil)).Elem()
+}
+
+func (o ConditionArrayOutput) ToConditionArrayOutput() ConditionArrayOutput {
+	return o
+}
+
+func (o ConditionArrayOutput) ToConditionArrayOutputWithContext(ctx context.Context) ConditionArrayOutput {
+	return o
+}
+
+func (o ConditionArrayOutput) Index(i pulumi.IntInput) ConditionOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Condition {
+		return vs[0].([]Condition)[vs[1].(int)]
+	}).(ConditionOutput)
+}
+
+type ConditionMapOutput struct{ *pulumi.OutputState }
+
+func (ConditionMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]Condition)(nil)).Elem()
+}
+
+func (o ConditionMapOutput) ToConditionMapOutput() ConditionMapOutput {
+	return o
+}
+
+func (o ConditionMapOutput) ToConditionMapOutputWithContext(ctx context.Context) ConditionMapOutput {
+	return o
+}
+
+func (o ConditionMapOutput) MapIndex(k pulumi.StringInput) ConditionOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) Condition {
+		return vs[0].(map[string]Condition)[vs[1].(string)]
+	}).(ConditionOutput)
+}
+
 // A key of a ConfigMap, mounted at `/etc/flagd-sources/<name>/<key>`.
 type ConfigMapSource struct {
 	// The key that holds the flags. It ends in `.json`, `.yaml` or `.yml`. Default: `flags.json`.
@@ -1056,7 +1590,7 @@ func (o FeatureFlagSourcePtrOutput) Namespace() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// One flag, in flagd's own form.
+// One flag: its variants, and who gets which.
 type Flag struct {
 	// The variant for everyone whom no rule matches. Null leaves it to the default in the caller's code.
 	DefaultVariant *string `pulumi:"defaultVariant"`
@@ -1068,8 +1602,12 @@ type Flag struct {
 	Metadata map[string]interface{} `pulumi:"metadata"`
 	// The team that answers for the flag.
 	Owner *string `pulumi:"owner"`
-	// A share of the users whom `targeting` leaves to the default, now or in dated steps.
+	// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
 	Rollout *Rollout `pulumi:"rollout"`
+	// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+	Rules []FlagRule `pulumi:"rules"`
+	// Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+	Split *Split `pulumi:"split"`
 	// Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.
 	State *FlagState `pulumi:"state"`
 	// A JsonLogic rule that returns a variant's name, or null for the default.
@@ -1091,7 +1629,7 @@ type FlagInput interface {
 	ToFlagOutputWithContext(context.Context) FlagOutput
 }
 
-// One flag, in flagd's own form.
+// One flag: its variants, and who gets which.
 type FlagArgs struct {
 	// The variant for everyone whom no rule matches. Null leaves it to the default in the caller's code.
 	DefaultVariant pulumi.StringPtrInput `pulumi:"defaultVariant"`
@@ -1103,8 +1641,12 @@ type FlagArgs struct {
 	Metadata pulumi.MapInput `pulumi:"metadata"`
 	// The team that answers for the flag.
 	Owner pulumi.StringPtrInput `pulumi:"owner"`
-	// A share of the users whom `targeting` leaves to the default, now or in dated steps.
+	// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
 	Rollout RolloutPtrInput `pulumi:"rollout"`
+	// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+	Rules FlagRuleArrayInput `pulumi:"rules"`
+	// Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+	Split SplitPtrInput `pulumi:"split"`
 	// Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.
 	State FlagStatePtrInput `pulumi:"state"`
 	// A JsonLogic rule that returns a variant's name, or null for the default.
@@ -1152,7 +1694,7 @@ func (i FlagMap) ToFlagMapOutputWithContext(ctx context.Context) FlagMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FlagMapOutput)
 }
 
-// One flag, in flagd's own form.
+// One flag: its variants, and who gets which.
 type FlagOutput struct{ *pulumi.OutputState }
 
 func (FlagOutput) ElementType() reflect.Type {
@@ -1192,9 +1734,19 @@ func (o FlagOutput) Owner() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Flag) *string { return v.Owner }).(pulumi.StringPtrOutput)
 }
 
-// A share of the users whom `targeting` leaves to the default, now or in dated steps.
+// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
 func (o FlagOutput) Rollout() RolloutPtrOutput {
 	return o.ApplyT(func(v Flag) *Rollout { return v.Rollout }).(RolloutPtrOutput)
+}
+
+// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+func (o FlagOutput) Rules() FlagRuleArrayOutput {
+	return o.ApplyT(func(v Flag) []FlagRule { return v.Rules }).(FlagRuleArrayOutput)
+}
+
+// Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+func (o FlagOutput) Split() SplitPtrOutput {
+	return o.ApplyT(func(v Flag) *Split { return v.Split }).(SplitPtrOutput)
 }
 
 // Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.
@@ -1243,11 +1795,11 @@ type FlagOverride struct {
 	DefaultVariant *string `pulumi:"defaultVariant"`
 	// The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
 	ForceVariant *string `pulumi:"forceVariant"`
-	// Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+	// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
 	Rollout *Rollout `pulumi:"rollout"`
 	// Replaces the flag's state.
 	State *FlagState `pulumi:"state"`
-	// Replaces the flag's rule.
+	// Replaces the flag's `targeting` or `rules`.
 	Targeting interface{} `pulumi:"targeting"`
 	// Replaces the flag's variants.
 	Variants map[string]interface{} `pulumi:"variants"`
@@ -1270,11 +1822,11 @@ type FlagOverrideArgs struct {
 	DefaultVariant pulumi.StringPtrInput `pulumi:"defaultVariant"`
 	// The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
 	ForceVariant pulumi.StringPtrInput `pulumi:"forceVariant"`
-	// Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+	// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
 	Rollout RolloutPtrInput `pulumi:"rollout"`
 	// Replaces the flag's state.
 	State FlagStatePtrInput `pulumi:"state"`
-	// Replaces the flag's rule.
+	// Replaces the flag's `targeting` or `rules`.
 	Targeting pulumi.Input `pulumi:"targeting"`
 	// Replaces the flag's variants.
 	Variants pulumi.MapInput `pulumi:"variants"`
@@ -1342,7 +1894,7 @@ func (o FlagOverrideOutput) ForceVariant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v FlagOverride) *string { return v.ForceVariant }).(pulumi.StringPtrOutput)
 }
 
-// Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
 func (o FlagOverrideOutput) Rollout() RolloutPtrOutput {
 	return o.ApplyT(func(v FlagOverride) *Rollout { return v.Rollout }).(RolloutPtrOutput)
 }
@@ -1352,7 +1904,7 @@ func (o FlagOverrideOutput) State() FlagStatePtrOutput {
 	return o.ApplyT(func(v FlagOverride) *FlagState { return v.State }).(FlagStatePtrOutput)
 }
 
-// Replaces the flag's rule.
+// Replaces the flag's `targeting` or `rules`.
 func (o FlagOverrideOutput) Targeting() pulumi.AnyOutput {
 	return o.ApplyT(func(v FlagOverride) interface{} { return v.Targeting }).(pulumi.AnyOutput)
 }
@@ -1380,6 +1932,142 @@ func (o FlagOverrideMapOutput) MapIndex(k pulumi.StringInput) FlagOverrideOutput
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) FlagOverride {
 		return vs[0].(map[string]FlagOverride)[vs[1].(string)]
 	}).(FlagOverrideOutput)
+}
+
+// One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+type FlagRule struct {
+	// What the rule is for.
+	Description *string `pulumi:"description"`
+	// A share of them gets a variant, and the rest the default.
+	Rollout *Rollout `pulumi:"rollout"`
+	// The name of the variant that they get.
+	Serve *string `pulumi:"serve"`
+	// They are divided among variants.
+	Split *Split `pulumi:"split"`
+	// Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+	When *Condition `pulumi:"when"`
+}
+
+// FlagRuleInput is an input type that accepts FlagRuleArgs and FlagRuleOutput values.
+// You can construct a concrete instance of `FlagRuleInput` via:
+//
+//	FlagRuleArgs{...}
+type FlagRuleInput interface {
+	pulumi.Input
+
+	ToFlagRuleOutput() FlagRuleOutput
+	ToFlagRuleOutputWithContext(context.Context) FlagRuleOutput
+}
+
+// One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+type FlagRuleArgs struct {
+	// What the rule is for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// A share of them gets a variant, and the rest the default.
+	Rollout RolloutPtrInput `pulumi:"rollout"`
+	// The name of the variant that they get.
+	Serve pulumi.StringPtrInput `pulumi:"serve"`
+	// They are divided among variants.
+	Split SplitPtrInput `pulumi:"split"`
+	// Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+	When ConditionPtrInput `pulumi:"when"`
+}
+
+func (FlagRuleArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlagRule)(nil)).Elem()
+}
+
+func (i FlagRuleArgs) ToFlagRuleOutput() FlagRuleOutput {
+	return i.ToFlagRuleOutputWithContext(context.Background())
+}
+
+func (i FlagRuleArgs) ToFlagRuleOutputWithContext(ctx context.Context) FlagRuleOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlagRuleOutput)
+}
+
+// FlagRuleArrayInput is an input type that accepts FlagRuleArray and FlagRuleArrayOutput values.
+// You can construct a concrete instance of `FlagRuleArrayInput` via:
+//
+//	FlagRuleArray{ FlagRuleArgs{...} }
+type FlagRuleArrayInput interface {
+	pulumi.Input
+
+	ToFlagRuleArrayOutput() FlagRuleArrayOutput
+	ToFlagRuleArrayOutputWithContext(context.Context) FlagRuleArrayOutput
+}
+
+type FlagRuleArray []FlagRuleInput
+
+func (FlagRuleArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]FlagRule)(nil)).Elem()
+}
+
+func (i FlagRuleArray) ToFlagRuleArrayOutput() FlagRuleArrayOutput {
+	return i.ToFlagRuleArrayOutputWithContext(context.Background())
+}
+
+func (i FlagRuleArray) ToFlagRuleArrayOutputWithContext(ctx context.Context) FlagRuleArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlagRuleArrayOutput)
+}
+
+// One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+type FlagRuleOutput struct{ *pulumi.OutputState }
+
+func (FlagRuleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlagRule)(nil)).Elem()
+}
+
+func (o FlagRuleOutput) ToFlagRuleOutput() FlagRuleOutput {
+	return o
+}
+
+func (o FlagRuleOutput) ToFlagRuleOutputWithContext(ctx context.Context) FlagRuleOutput {
+	return o
+}
+
+// What the rule is for.
+func (o FlagRuleOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlagRule) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// A share of them gets a variant, and the rest the default.
+func (o FlagRuleOutput) Rollout() RolloutPtrOutput {
+	return o.ApplyT(func(v FlagRule) *Rollout { return v.Rollout }).(RolloutPtrOutput)
+}
+
+// The name of the variant that they get.
+func (o FlagRuleOutput) Serve() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlagRule) *string { return v.Serve }).(pulumi.StringPtrOutput)
+}
+
+// They are divided among variants.
+func (o FlagRuleOutput) Split() SplitPtrOutput {
+	return o.ApplyT(func(v FlagRule) *Split { return v.Split }).(SplitPtrOutput)
+}
+
+// Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+func (o FlagRuleOutput) When() ConditionPtrOutput {
+	return o.ApplyT(func(v FlagRule) *Condition { return v.When }).(ConditionPtrOutput)
+}
+
+type FlagRuleArrayOutput struct{ *pulumi.OutputState }
+
+func (FlagRuleArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]FlagRule)(nil)).Elem()
+}
+
+func (o FlagRuleArrayOutput) ToFlagRuleArrayOutput() FlagRuleArrayOutput {
+	return o
+}
+
+func (o FlagRuleArrayOutput) ToFlagRuleArrayOutputWithContext(ctx context.Context) FlagRuleArrayOutput {
+	return o
+}
+
+func (o FlagRuleArrayOutput) Index(i pulumi.IntInput) FlagRuleOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) FlagRule {
+		return vs[0].([]FlagRule)[vs[1].(int)]
+	}).(FlagRuleOutput)
 }
 
 // What a flag must answer for one context.
@@ -2058,6 +2746,8 @@ func (o GrpcRoutePtrOutput) ParentRefs() ParentRefArrayOutput {
 type GrpcSource struct {
 	// The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
 	CertPath *string `pulumi:"certPath"`
+	// The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+	MaxMsgSize *int `pulumi:"maxMsgSize"`
 	// The name by which flagd makes itself known to the server.
 	ProviderId *string `pulumi:"providerId"`
 	// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
@@ -2083,6 +2773,8 @@ type GrpcSourceInput interface {
 type GrpcSourceArgs struct {
 	// The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
 	CertPath pulumi.StringPtrInput `pulumi:"certPath"`
+	// The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+	MaxMsgSize pulumi.IntPtrInput `pulumi:"maxMsgSize"`
 	// The name by which flagd makes itself known to the server.
 	ProviderId pulumi.StringPtrInput `pulumi:"providerId"`
 	// Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
@@ -2176,6 +2868,11 @@ func (o GrpcSourceOutput) CertPath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v GrpcSource) *string { return v.CertPath }).(pulumi.StringPtrOutput)
 }
 
+// The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+func (o GrpcSourceOutput) MaxMsgSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v GrpcSource) *int { return v.MaxMsgSize }).(pulumi.IntPtrOutput)
+}
+
 // The name by which flagd makes itself known to the server.
 func (o GrpcSourceOutput) ProviderId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v GrpcSource) *string { return v.ProviderId }).(pulumi.StringPtrOutput)
@@ -2228,6 +2925,16 @@ func (o GrpcSourcePtrOutput) CertPath() pulumi.StringPtrOutput {
 		}
 		return v.CertPath
 	}).(pulumi.StringPtrOutput)
+}
+
+// The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+func (o GrpcSourcePtrOutput) MaxMsgSize() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *GrpcSource) *int {
+		if v == nil {
+			return nil
+		}
+		return v.MaxMsgSize
+	}).(pulumi.IntPtrOutput)
 }
 
 // The name by which flagd makes itself known to the server.
@@ -3055,17 +3762,19 @@ type NamedFlagSet struct {
 	AllowBreaking []string `pulumi:"allowBreaking"`
 	// Annotations for the object.
 	Annotations map[string]string `pulumi:"annotations"`
+	// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+	Conditions map[string]Condition `pulumi:"conditions"`
 	// The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
 	ContextValues map[string]string `pulumi:"contextValues"`
 	// `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
 	Delivery *Delivery `pulumi:"delivery"`
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document *string `pulumi:"document"`
-	// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators map[string]interface{} `pulumi:"evaluators"`
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
 	File *string `pulumi:"file"`
-	// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+	// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
 	Files []string `pulumi:"files"`
 	// The id by which clients select these flags.
 	FlagSetId *string `pulumi:"flagSetId"`
@@ -3118,17 +3827,19 @@ type NamedFlagSetArgs struct {
 	AllowBreaking pulumi.StringArrayInput `pulumi:"allowBreaking"`
 	// Annotations for the object.
 	Annotations map[string]pulumi.StringInput `pulumi:"annotations"`
+	// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+	Conditions ConditionMapInput `pulumi:"conditions"`
 	// The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
 	ContextValues pulumi.StringMapInput `pulumi:"contextValues"`
 	// `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
 	Delivery *Delivery `pulumi:"delivery"`
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document pulumi.StringPtrInput `pulumi:"document"`
-	// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators pulumi.MapInput `pulumi:"evaluators"`
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
 	File *string `pulumi:"file"`
-	// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+	// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
 	Files []string `pulumi:"files"`
 	// The id by which clients select these flags.
 	FlagSetId pulumi.StringPtrInput `pulumi:"flagSetId"`
@@ -3229,6 +3940,11 @@ func (o NamedFlagSetOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v NamedFlagSet) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
 
+// Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+func (o NamedFlagSetOutput) Conditions() ConditionMapOutput {
+	return o.ApplyT(func(v NamedFlagSet) map[string]Condition { return v.Conditions }).(ConditionMapOutput)
+}
+
 // The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
 func (o NamedFlagSetOutput) ContextValues() pulumi.StringMapOutput {
 	return o.ApplyT(func(v NamedFlagSet) map[string]string { return v.ContextValues }).(pulumi.StringMapOutput)
@@ -3244,7 +3960,7 @@ func (o NamedFlagSetOutput) Document() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NamedFlagSet) *string { return v.Document }).(pulumi.StringPtrOutput)
 }
 
-// Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 func (o NamedFlagSetOutput) Evaluators() pulumi.MapOutput {
 	return o.ApplyT(func(v NamedFlagSet) map[string]interface{} { return v.Evaluators }).(pulumi.MapOutput)
 }
@@ -3254,7 +3970,7 @@ func (o NamedFlagSetOutput) File() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NamedFlagSet) *string { return v.File }).(pulumi.StringPtrOutput)
 }
 
-// Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+// Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
 func (o NamedFlagSetOutput) Files() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedFlagSet) []string { return v.Files }).(pulumi.StringArrayOutput)
 }
@@ -4996,6 +5712,8 @@ func (o PrometheusRulePtrOutput) TargetLabels() pulumi.StringMapOutput {
 type Rollout struct {
 	// The attribute that decides a user's side, such as `companyId`. Below 100, users who lack it get the default. Default: the context's targetingKey.
 	By *string `pulumi:"by"`
+	// What the rollout is for.
+	Description *string `pulumi:"description"`
 	// The share, from 0 to 100, with at most three decimals. Not together with `steps`.
 	Percent *float64 `pulumi:"percent"`
 	// Shares that begin at their times, in order, by flagd's clock. Before the first, the share is 0.
@@ -5019,6 +5737,8 @@ type RolloutInput interface {
 type RolloutArgs struct {
 	// The attribute that decides a user's side, such as `companyId`. Below 100, users who lack it get the default. Default: the context's targetingKey.
 	By pulumi.StringPtrInput `pulumi:"by"`
+	// What the rollout is for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
 	// The share, from 0 to 100, with at most three decimals. Not together with `steps`.
 	Percent pulumi.Float64PtrInput `pulumi:"percent"`
 	// Shares that begin at their times, in order, by flagd's clock. Before the first, the share is 0.
@@ -5110,6 +5830,11 @@ func (o RolloutOutput) By() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Rollout) *string { return v.By }).(pulumi.StringPtrOutput)
 }
 
+// What the rollout is for.
+func (o RolloutOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Rollout) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
 // The share, from 0 to 100, with at most three decimals. Not together with `steps`.
 func (o RolloutOutput) Percent() pulumi.Float64PtrOutput {
 	return o.ApplyT(func(v Rollout) *float64 { return v.Percent }).(pulumi.Float64PtrOutput)
@@ -5159,6 +5884,16 @@ func (o RolloutPtrOutput) By() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+// What the rollout is for.
+func (o RolloutPtrOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Rollout) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Description
+	}).(pulumi.StringPtrOutput)
+}
+
 // The share, from 0 to 100, with at most three decimals. Not together with `steps`.
 func (o RolloutPtrOutput) Percent() pulumi.Float64PtrOutput {
 	return o.ApplyT(func(v *Rollout) *float64 {
@@ -5193,6 +5928,8 @@ func (o RolloutPtrOutput) Variant() pulumi.StringPtrOutput {
 type RolloutStep struct {
 	// When it begins, with a time zone, such as `2027-03-01T09:00:00Z`.
 	At string `pulumi:"at"`
+	// What the step is for.
+	Description *string `pulumi:"description"`
 	// The share from then on.
 	Percent float64 `pulumi:"percent"`
 }
@@ -5212,6 +5949,8 @@ type RolloutStepInput interface {
 type RolloutStepArgs struct {
 	// When it begins, with a time zone, such as `2027-03-01T09:00:00Z`.
 	At pulumi.StringInput `pulumi:"at"`
+	// What the step is for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
 	// The share from then on.
 	Percent pulumi.Float64Input `pulumi:"percent"`
 }
@@ -5271,6 +6010,11 @@ func (o RolloutStepOutput) ToRolloutStepOutputWithContext(ctx context.Context) R
 // When it begins, with a time zone, such as `2027-03-01T09:00:00Z`.
 func (o RolloutStepOutput) At() pulumi.StringOutput {
 	return o.ApplyT(func(v RolloutStep) string { return v.At }).(pulumi.StringOutput)
+}
+
+// What the step is for.
+func (o RolloutStepOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v RolloutStep) *string { return v.Description }).(pulumi.StringPtrOutput)
 }
 
 // The share from then on.
@@ -5837,11 +6581,349 @@ func (o SourceArrayOutput) Index(i pulumi.IntInput) SourceOutput {
 	}).(SourceOutput)
 }
 
+// Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+type Split struct {
+	// The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+	By *string `pulumi:"by"`
+	// What the split is for.
+	Description *string `pulumi:"description"`
+	// The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+	Percent *float64 `pulumi:"percent"`
+	// Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+	Seed *string `pulumi:"seed"`
+	// The variants, each with its weight. Changing their weights or their order moves users between them.
+	Variants []SplitVariant `pulumi:"variants"`
+}
+
+// SplitInput is an input type that accepts SplitArgs and SplitOutput values.
+// You can construct a concrete instance of `SplitInput` via:
+//
+//	SplitArgs{...}
+type SplitInput interface {
+	pulumi.Input
+
+	ToSplitOutput() SplitOutput
+	ToSplitOutputWithContext(context.Context) SplitOutput
+}
+
+// Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+type SplitArgs struct {
+	// The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+	By pulumi.StringPtrInput `pulumi:"by"`
+	// What the split is for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+	Percent pulumi.Float64PtrInput `pulumi:"percent"`
+	// Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+	Seed pulumi.StringPtrInput `pulumi:"seed"`
+	// The variants, each with its weight. Changing their weights or their order moves users between them.
+	Variants SplitVariantArrayInput `pulumi:"variants"`
+}
+
+func (SplitArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Split)(nil)).Elem()
+}
+
+func (i SplitArgs) ToSplitOutput() SplitOutput {
+	return i.ToSplitOutputWithContext(context.Background())
+}
+
+func (i SplitArgs) ToSplitOutputWithContext(ctx context.Context) SplitOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(SplitOutput)
+}
+
+func (i SplitArgs) ToSplitPtrOutput() SplitPtrOutput {
+	return i.ToSplitPtrOutputWithContext(context.Background())
+}
+
+func (i SplitArgs) ToSplitPtrOutputWithContext(ctx context.Context) SplitPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(SplitOutput).ToSplitPtrOutputWithContext(ctx)
+}
+
+// SplitPtrInput is an input type that accepts SplitArgs, SplitPtr and SplitPtrOutput values.
+// You can construct a concrete instance of `SplitPtrInput` via:
+//
+//	        SplitArgs{...}
+//
+//	or:
+//
+//	        nil
+type SplitPtrInput interface {
+	pulumi.Input
+
+	ToSplitPtrOutput() SplitPtrOutput
+	ToSplitPtrOutputWithContext(context.Context) SplitPtrOutput
+}
+
+type splitPtrType SplitArgs
+
+func SplitPtr(v *SplitArgs) SplitPtrInput {
+	return (*splitPtrType)(v)
+}
+
+func (*splitPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Split)(nil)).Elem()
+}
+
+func (i *splitPtrType) ToSplitPtrOutput() SplitPtrOutput {
+	return i.ToSplitPtrOutputWithContext(context.Background())
+}
+
+func (i *splitPtrType) ToSplitPtrOutputWithContext(ctx context.Context) SplitPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(SplitPtrOutput)
+}
+
+// Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+type SplitOutput struct{ *pulumi.OutputState }
+
+func (SplitOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Split)(nil)).Elem()
+}
+
+func (o SplitOutput) ToSplitOutput() SplitOutput {
+	return o
+}
+
+func (o SplitOutput) ToSplitOutputWithContext(ctx context.Context) SplitOutput {
+	return o
+}
+
+func (o SplitOutput) ToSplitPtrOutput() SplitPtrOutput {
+	return o.ToSplitPtrOutputWithContext(context.Background())
+}
+
+func (o SplitOutput) ToSplitPtrOutputWithContext(ctx context.Context) SplitPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Split) *Split {
+		return &v
+	}).(SplitPtrOutput)
+}
+
+// The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+func (o SplitOutput) By() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Split) *string { return v.By }).(pulumi.StringPtrOutput)
+}
+
+// What the split is for.
+func (o SplitOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Split) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+func (o SplitOutput) Percent() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v Split) *float64 { return v.Percent }).(pulumi.Float64PtrOutput)
+}
+
+// Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+func (o SplitOutput) Seed() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Split) *string { return v.Seed }).(pulumi.StringPtrOutput)
+}
+
+// The variants, each with its weight. Changing their weights or their order moves users between them.
+func (o SplitOutput) Variants() SplitVariantArrayOutput {
+	return o.ApplyT(func(v Split) []SplitVariant { return v.Variants }).(SplitVariantArrayOutput)
+}
+
+type SplitPtrOutput struct{ *pulumi.OutputState }
+
+func (SplitPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Split)(nil)).Elem()
+}
+
+func (o SplitPtrOutput) ToSplitPtrOutput() SplitPtrOutput {
+	return o
+}
+
+func (o SplitPtrOutput) ToSplitPtrOutputWithContext(ctx context.Context) SplitPtrOutput {
+	return o
+}
+
+func (o SplitPtrOutput) Elem() SplitOutput {
+	return o.ApplyT(func(v *Split) Split {
+		if v != nil {
+			return *v
+		}
+		var ret Split
+		return ret
+	}).(SplitOutput)
+}
+
+// The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+func (o SplitPtrOutput) By() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Split) *string {
+		if v == nil {
+			return nil
+		}
+		return v.By
+	}).(pulumi.StringPtrOutput)
+}
+
+// What the split is for.
+func (o SplitPtrOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Split) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Description
+	}).(pulumi.StringPtrOutput)
+}
+
+// The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+func (o SplitPtrOutput) Percent() pulumi.Float64PtrOutput {
+	return o.ApplyT(func(v *Split) *float64 {
+		if v == nil {
+			return nil
+		}
+		return v.Percent
+	}).(pulumi.Float64PtrOutput)
+}
+
+// Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+func (o SplitPtrOutput) Seed() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Split) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Seed
+	}).(pulumi.StringPtrOutput)
+}
+
+// The variants, each with its weight. Changing their weights or their order moves users between them.
+func (o SplitPtrOutput) Variants() SplitVariantArrayOutput {
+	return o.ApplyT(func(v *Split) []SplitVariant {
+		if v == nil {
+			return nil
+		}
+		return v.Variants
+	}).(SplitVariantArrayOutput)
+}
+
+// One side of a split.
+type SplitVariant struct {
+	// What the side is for.
+	Description *string `pulumi:"description"`
+	// The variant's name.
+	Variant string `pulumi:"variant"`
+	// Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+	Weight float64 `pulumi:"weight"`
+}
+
+// SplitVariantInput is an input type that accepts SplitVariantArgs and SplitVariantOutput values.
+// You can construct a concrete instance of `SplitVariantInput` via:
+//
+//	SplitVariantArgs{...}
+type SplitVariantInput interface {
+	pulumi.Input
+
+	ToSplitVariantOutput() SplitVariantOutput
+	ToSplitVariantOutputWithContext(context.Context) SplitVariantOutput
+}
+
+// One side of a split.
+type SplitVariantArgs struct {
+	// What the side is for.
+	Description pulumi.StringPtrInput `pulumi:"description"`
+	// The variant's name.
+	Variant pulumi.StringInput `pulumi:"variant"`
+	// Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+	Weight pulumi.Float64Input `pulumi:"weight"`
+}
+
+func (SplitVariantArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*SplitVariant)(nil)).Elem()
+}
+
+func (i SplitVariantArgs) ToSplitVariantOutput() SplitVariantOutput {
+	return i.ToSplitVariantOutputWithContext(context.Background())
+}
+
+func (i SplitVariantArgs) ToSplitVariantOutputWithContext(ctx context.Context) SplitVariantOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(SplitVariantOutput)
+}
+
+// SplitVariantArrayInput is an input type that accepts SplitVariantArray and SplitVariantArrayOutput values.
+// You can construct a concrete instance of `SplitVariantArrayInput` via:
+//
+//	SplitVariantArray{ SplitVariantArgs{...} }
+type SplitVariantArrayInput interface {
+	pulumi.Input
+
+	ToSplitVariantArrayOutput() SplitVariantArrayOutput
+	ToSplitVariantArrayOutputWithContext(context.Context) SplitVariantArrayOutput
+}
+
+type SplitVariantArray []SplitVariantInput
+
+func (SplitVariantArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]SplitVariant)(nil)).Elem()
+}
+
+func (i SplitVariantArray) ToSplitVariantArrayOutput() SplitVariantArrayOutput {
+	return i.ToSplitVariantArrayOutputWithContext(context.Background())
+}
+
+func (i SplitVariantArray) ToSplitVariantArrayOutputWithContext(ctx context.Context) SplitVariantArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(SplitVariantArrayOutput)
+}
+
+// One side of a split.
+type SplitVariantOutput struct{ *pulumi.OutputState }
+
+func (SplitVariantOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*SplitVariant)(nil)).Elem()
+}
+
+func (o SplitVariantOutput) ToSplitVariantOutput() SplitVariantOutput {
+	return o
+}
+
+func (o SplitVariantOutput) ToSplitVariantOutputWithContext(ctx context.Context) SplitVariantOutput {
+	return o
+}
+
+// What the side is for.
+func (o SplitVariantOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v SplitVariant) *string { return v.Description }).(pulumi.StringPtrOutput)
+}
+
+// The variant's name.
+func (o SplitVariantOutput) Variant() pulumi.StringOutput {
+	return o.ApplyT(func(v SplitVariant) string { return v.Variant }).(pulumi.StringOutput)
+}
+
+// Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+func (o SplitVariantOutput) Weight() pulumi.Float64Output {
+	return o.ApplyT(func(v SplitVariant) float64 { return v.Weight }).(pulumi.Float64Output)
+}
+
+type SplitVariantArrayOutput struct{ *pulumi.OutputState }
+
+func (SplitVariantArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]SplitVariant)(nil)).Elem()
+}
+
+func (o SplitVariantArrayOutput) ToSplitVariantArrayOutput() SplitVariantArrayOutput {
+	return o
+}
+
+func (o SplitVariantArrayOutput) ToSplitVariantArrayOutputWithContext(ctx context.Context) SplitVariantArrayOutput {
+	return o
+}
+
+func (o SplitVariantArrayOutput) Index(i pulumi.IntInput) SplitVariantOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) SplitVariant {
+		return vs[0].([]SplitVariant)[vs[1].(int)]
+	}).(SplitVariantOutput)
+}
+
 func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*AutoscalingInput)(nil)).Elem(), AutoscalingArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*AutoscalingPtrInput)(nil)).Elem(), AutoscalingArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BucketSourceInput)(nil)).Elem(), BucketSourceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*BucketSourcePtrInput)(nil)).Elem(), BucketSourceArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConditionInput)(nil)).Elem(), ConditionArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConditionPtrInput)(nil)).Elem(), ConditionArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConditionArrayInput)(nil)).Elem(), ConditionArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*ConditionMapInput)(nil)).Elem(), ConditionMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ConfigMapSourceInput)(nil)).Elem(), ConfigMapSourceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ConfigMapSourcePtrInput)(nil)).Elem(), ConfigMapSourceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ExposureServiceInput)(nil)).Elem(), ExposureServiceArgs{})
@@ -5852,6 +6934,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagMapInput)(nil)).Elem(), FlagMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagOverrideInput)(nil)).Elem(), FlagOverrideArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagOverrideMapInput)(nil)).Elem(), FlagOverrideMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlagRuleInput)(nil)).Elem(), FlagRuleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlagRuleArrayInput)(nil)).Elem(), FlagRuleArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagTestInput)(nil)).Elem(), FlagTestArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagTestArrayInput)(nil)).Elem(), FlagTestArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*GatewayApiRoutesInput)(nil)).Elem(), GatewayApiRoutesArgs{})
@@ -5894,10 +6978,18 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*ServiceMonitorPtrInput)(nil)).Elem(), ServiceMonitorArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*SourceInput)(nil)).Elem(), SourceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*SourceArrayInput)(nil)).Elem(), SourceArray{})
+	pulumi.RegisterInputType(reflect.TypeOf((*SplitInput)(nil)).Elem(), SplitArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*SplitPtrInput)(nil)).Elem(), SplitArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*SplitVariantInput)(nil)).Elem(), SplitVariantArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*SplitVariantArrayInput)(nil)).Elem(), SplitVariantArray{})
 	pulumi.RegisterOutputType(AutoscalingOutput{})
 	pulumi.RegisterOutputType(AutoscalingPtrOutput{})
 	pulumi.RegisterOutputType(BucketSourceOutput{})
 	pulumi.RegisterOutputType(BucketSourcePtrOutput{})
+	pulumi.RegisterOutputType(ConditionOutput{})
+	pulumi.RegisterOutputType(ConditionPtrOutput{})
+	pulumi.RegisterOutputType(ConditionArrayOutput{})
+	pulumi.RegisterOutputType(ConditionMapOutput{})
 	pulumi.RegisterOutputType(ConfigMapSourceOutput{})
 	pulumi.RegisterOutputType(ConfigMapSourcePtrOutput{})
 	pulumi.RegisterOutputType(ExposureServiceOutput{})
@@ -5908,6 +7000,8 @@ func init() {
 	pulumi.RegisterOutputType(FlagMapOutput{})
 	pulumi.RegisterOutputType(FlagOverrideOutput{})
 	pulumi.RegisterOutputType(FlagOverrideMapOutput{})
+	pulumi.RegisterOutputType(FlagRuleOutput{})
+	pulumi.RegisterOutputType(FlagRuleArrayOutput{})
 	pulumi.RegisterOutputType(FlagTestOutput{})
 	pulumi.RegisterOutputType(FlagTestArrayOutput{})
 	pulumi.RegisterOutputType(GatewayApiRoutesOutput{})
@@ -5951,4 +7045,8 @@ func init() {
 	pulumi.RegisterOutputType(ServicePortsOutput{})
 	pulumi.RegisterOutputType(SourceOutput{})
 	pulumi.RegisterOutputType(SourceArrayOutput{})
+	pulumi.RegisterOutputType(SplitOutput{})
+	pulumi.RegisterOutputType(SplitPtrOutput{})
+	pulumi.RegisterOutputType(SplitVariantOutput{})
+	pulumi.RegisterOutputType(SplitVariantArrayOutput{})
 }

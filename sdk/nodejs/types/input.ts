@@ -57,6 +57,80 @@ export interface BucketSourceArgs {
 }
 
 /**
+ * `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+ */
+export interface ConditionArgs {
+    /**
+     * The attribute is more than this number. With `atMost` or `below`, it makes a range.
+     */
+    above?: pulumi.Input<number | undefined>;
+    /**
+     * flagd's clock has reached this day or time. With `before`, it makes a period.
+     */
+    after?: pulumi.Input<string | undefined>;
+    /**
+     * Each of these conditions holds.
+     */
+    all?: pulumi.Input<pulumi.Input<inputs.ConditionArgs>[] | undefined>;
+    /**
+     * At least one of these conditions holds.
+     */
+    any?: pulumi.Input<pulumi.Input<inputs.ConditionArgs>[] | undefined>;
+    /**
+     * The attribute is this number or more. With `atMost` or `below`, it makes a range.
+     */
+    atLeast?: pulumi.Input<number | undefined>;
+    /**
+     * The attribute is this number or less.
+     */
+    atMost?: pulumi.Input<number | undefined>;
+    /**
+     * The attribute of the evaluation context to test. `user.plan` reaches into an object.
+     */
+    attribute?: pulumi.Input<string | undefined>;
+    /**
+     * flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+     */
+    before?: pulumi.Input<string | undefined>;
+    /**
+     * The attribute is less than this number.
+     */
+    below?: pulumi.Input<number | undefined>;
+    /**
+     * What the condition stands for.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * The attribute is a string with this suffix.
+     */
+    endsWith?: pulumi.Input<string | undefined>;
+    /**
+     * The attribute has this value and type: a string, a number or a boolean.
+     */
+    equals?: any | undefined;
+    /**
+     * The shared condition or evaluator of this name holds.
+     */
+    evaluator?: pulumi.Input<string | undefined>;
+    /**
+     * This condition does not hold.
+     */
+    not?: pulumi.Input<inputs.ConditionArgs | undefined>;
+    /**
+     * The attribute is one of these strings, or one of these numbers.
+     */
+    oneOf?: pulumi.Input<any[] | undefined>;
+    /**
+     * The attribute is a string with this prefix.
+     */
+    startsWith?: pulumi.Input<string | undefined>;
+    /**
+     * The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+     */
+    version?: pulumi.Input<string | undefined>;
+}
+
+/**
  * A key of a ConfigMap, mounted at `/etc/flagd-sources/<name>/<key>`.
  */
 export interface ConfigMapSourceArgs {
@@ -131,7 +205,7 @@ export interface FeatureFlagSourceArgs {
 }
 
 /**
- * One flag, in flagd's own form.
+ * One flag: its variants, and who gets which.
  */
 export interface FlagArgs {
     /**
@@ -155,9 +229,17 @@ export interface FlagArgs {
      */
     owner?: pulumi.Input<string | undefined>;
     /**
-     * A share of the users whom `targeting` leaves to the default, now or in dated steps.
+     * A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
      */
     rollout?: pulumi.Input<inputs.RolloutArgs | undefined>;
+    /**
+     * Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+     */
+    rules?: pulumi.Input<pulumi.Input<inputs.FlagRuleArgs>[] | undefined>;
+    /**
+     * Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+     */
+    split?: pulumi.Input<inputs.SplitArgs | undefined>;
     /**
      * Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.
      */
@@ -189,7 +271,7 @@ export interface FlagOverrideArgs {
      */
     forceVariant?: pulumi.Input<string | undefined>;
     /**
-     * Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+     * Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
      */
     rollout?: pulumi.Input<inputs.RolloutArgs | undefined>;
     /**
@@ -197,13 +279,39 @@ export interface FlagOverrideArgs {
      */
     state?: pulumi.Input<enums.FlagState | undefined>;
     /**
-     * Replaces the flag's rule.
+     * Replaces the flag's `targeting` or `rules`.
      */
     targeting?: any | undefined;
     /**
      * Replaces the flag's variants.
      */
     variants?: pulumi.Input<{[key: string]: any} | undefined>;
+}
+
+/**
+ * One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+ */
+export interface FlagRuleArgs {
+    /**
+     * What the rule is for.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * A share of them gets a variant, and the rest the default.
+     */
+    rollout?: pulumi.Input<inputs.RolloutArgs | undefined>;
+    /**
+     * The name of the variant that they get.
+     */
+    serve?: pulumi.Input<string | undefined>;
+    /**
+     * They are divided among variants.
+     */
+    split?: pulumi.Input<inputs.SplitArgs | undefined>;
+    /**
+     * Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+     */
+    when?: pulumi.Input<inputs.ConditionArgs | undefined>;
 }
 
 /**
@@ -316,6 +424,10 @@ export interface GrpcSourceArgs {
      * The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
      */
     certPath?: pulumi.Input<string | undefined>;
+    /**
+     * The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+     */
+    maxMsgSize?: pulumi.Input<number | undefined>;
     /**
      * The name by which flagd makes itself known to the server.
      */
@@ -473,6 +585,10 @@ export interface NamedFlagSetArgs {
      */
     annotations?: {[key: string]: pulumi.Input<string>};
     /**
+     * Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+     */
+    conditions?: pulumi.Input<{[key: string]: pulumi.Input<inputs.ConditionArgs>} | undefined>;
+    /**
      * The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
      */
     contextValues?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
@@ -485,7 +601,7 @@ export interface NamedFlagSetArgs {
      */
     document?: pulumi.Input<string | undefined>;
     /**
-     * Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+     * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
      */
     evaluators?: pulumi.Input<{[key: string]: any} | undefined>;
     /**
@@ -493,7 +609,7 @@ export interface NamedFlagSetArgs {
      */
     file?: string;
     /**
-     * Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      */
     files?: string[];
     /**
@@ -775,6 +891,10 @@ export interface RolloutArgs {
      */
     by?: pulumi.Input<string | undefined>;
     /**
+     * What the rollout is for.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
      * The share, from 0 to 100, with at most three decimals. Not together with `steps`.
      */
     percent?: pulumi.Input<number | undefined>;
@@ -796,6 +916,10 @@ export interface RolloutStepArgs {
      * When it begins, with a time zone, such as `2027-03-01T09:00:00Z`.
      */
     at: pulumi.Input<string>;
+    /**
+     * What the step is for.
+     */
+    description?: pulumi.Input<string | undefined>;
     /**
      * The share from then on.
      */
@@ -862,4 +986,48 @@ export interface SourceArgs {
      * A URL that flagd polls.
      */
     http?: inputs.HttpSourceArgs;
+}
+
+/**
+ * Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+ */
+export interface SplitArgs {
+    /**
+     * The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+     */
+    by?: pulumi.Input<string | undefined>;
+    /**
+     * What the split is for.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+     */
+    percent?: pulumi.Input<number | undefined>;
+    /**
+     * Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+     */
+    seed?: pulumi.Input<string | undefined>;
+    /**
+     * The variants, each with its weight. Changing their weights or their order moves users between them.
+     */
+    variants: pulumi.Input<pulumi.Input<inputs.SplitVariantArgs>[]>;
+}
+
+/**
+ * One side of a split.
+ */
+export interface SplitVariantArgs {
+    /**
+     * What the side is for.
+     */
+    description?: pulumi.Input<string | undefined>;
+    /**
+     * The variant's name.
+     */
+    variant: pulumi.Input<string>;
+    /**
+     * Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+     */
+    weight: pulumi.Input<number>;
 }

@@ -21,6 +21,8 @@ __all__ = [
     'AutoscalingArgsDict',
     'BucketSourceArgs',
     'BucketSourceArgsDict',
+    'ConditionArgs',
+    'ConditionArgsDict',
     'ConfigMapSourceArgs',
     'ConfigMapSourceArgsDict',
     'ExposureServiceArgs',
@@ -31,6 +33,8 @@ __all__ = [
     'FlagArgsDict',
     'FlagOverrideArgs',
     'FlagOverrideArgsDict',
+    'FlagRuleArgs',
+    'FlagRuleArgsDict',
     'FlagTestArgs',
     'FlagTestArgsDict',
     'GatewayApiRoutesArgs',
@@ -73,6 +77,10 @@ __all__ = [
     'ServiceMonitorArgsDict',
     'SourceArgs',
     'SourceArgsDict',
+    'SplitArgs',
+    'SplitArgsDict',
+    'SplitVariantArgs',
+    'SplitVariantArgsDict',
 ]
 
 class AutoscalingArgsDict(TypedDict):
@@ -280,6 +288,360 @@ class BucketSourceArgs:
     @interval_seconds.setter
     def interval_seconds(self, value: pulumi.Input[Optional[_builtins.int]]):
         pulumi.set(self, "interval_seconds", value)
+
+
+class ConditionArgsDict(TypedDict):
+    """
+    `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+    """
+    above: NotRequired[pulumi.Input[Optional[_builtins.float]]]
+    """
+    The attribute is more than this number. With `atMost` or `below`, it makes a range.
+    """
+    after: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    flagd's clock has reached this day or time. With `before`, it makes a period.
+    """
+    all: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgsDict']]]]]
+    """
+    Each of these conditions holds.
+    """
+    any: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgsDict']]]]]
+    """
+    At least one of these conditions holds.
+    """
+    at_least: NotRequired[pulumi.Input[Optional[_builtins.float]]]
+    """
+    The attribute is this number or more. With `atMost` or `below`, it makes a range.
+    """
+    at_most: NotRequired[pulumi.Input[Optional[_builtins.float]]]
+    """
+    The attribute is this number or less.
+    """
+    attribute: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The attribute of the evaluation context to test. `user.plan` reaches into an object.
+    """
+    before: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+    """
+    below: NotRequired[pulumi.Input[Optional[_builtins.float]]]
+    """
+    The attribute is less than this number.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the condition stands for.
+    """
+    ends_with: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The attribute is a string with this suffix.
+    """
+    equals: NotRequired[Any]
+    """
+    The attribute has this value and type: a string, a number or a boolean.
+    """
+    evaluator: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The shared condition or evaluator of this name holds.
+    """
+    not_: NotRequired[pulumi.Input[Optional['ConditionArgsDict']]]
+    """
+    This condition does not hold.
+    """
+    one_of: NotRequired[pulumi.Input[Optional[Sequence[Any]]]]
+    """
+    The attribute is one of these strings, or one of these numbers.
+    """
+    starts_with: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The attribute is a string with this prefix.
+    """
+    version: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+    """
+
+@pulumi.input_type
+class ConditionArgs:
+    def __init__(__self__, *,
+                 above: pulumi.Input[Optional[_builtins.float]] = None,
+                 after: pulumi.Input[Optional[_builtins.str]] = None,
+                 all: pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]] = None,
+                 any: pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]] = None,
+                 at_least: pulumi.Input[Optional[_builtins.float]] = None,
+                 at_most: pulumi.Input[Optional[_builtins.float]] = None,
+                 attribute: pulumi.Input[Optional[_builtins.str]] = None,
+                 before: pulumi.Input[Optional[_builtins.str]] = None,
+                 below: pulumi.Input[Optional[_builtins.float]] = None,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
+                 ends_with: pulumi.Input[Optional[_builtins.str]] = None,
+                 equals: Optional[Any] = None,
+                 evaluator: pulumi.Input[Optional[_builtins.str]] = None,
+                 not_: pulumi.Input[Optional['ConditionArgs']] = None,
+                 one_of: pulumi.Input[Optional[Sequence[Any]]] = None,
+                 starts_with: pulumi.Input[Optional[_builtins.str]] = None,
+                 version: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        `attribute` with one test of it, or one of `evaluator`, `before`, `after`, `all`, `any` and `not`. A test of an attribute that the context lacks is false.
+
+        :param pulumi.Input[_builtins.float] above: The attribute is more than this number. With `atMost` or `below`, it makes a range.
+        :param pulumi.Input[_builtins.str] after: flagd's clock has reached this day or time. With `before`, it makes a period.
+        :param pulumi.Input[Sequence[pulumi.Input['ConditionArgs']]] all: Each of these conditions holds.
+        :param pulumi.Input[Sequence[pulumi.Input['ConditionArgs']]] any: At least one of these conditions holds.
+        :param pulumi.Input[_builtins.float] at_least: The attribute is this number or more. With `atMost` or `below`, it makes a range.
+        :param pulumi.Input[_builtins.float] at_most: The attribute is this number or less.
+        :param pulumi.Input[_builtins.str] attribute: The attribute of the evaluation context to test. `user.plan` reaches into an object.
+        :param pulumi.Input[_builtins.str] before: flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+        :param pulumi.Input[_builtins.float] below: The attribute is less than this number.
+        :param pulumi.Input[_builtins.str] description: What the condition stands for.
+        :param pulumi.Input[_builtins.str] ends_with: The attribute is a string with this suffix.
+        :param Any equals: The attribute has this value and type: a string, a number or a boolean.
+        :param pulumi.Input[_builtins.str] evaluator: The shared condition or evaluator of this name holds.
+        :param pulumi.Input['ConditionArgs'] not_: This condition does not hold.
+        :param pulumi.Input[Sequence[Any]] one_of: The attribute is one of these strings, or one of these numbers.
+        :param pulumi.Input[_builtins.str] starts_with: The attribute is a string with this prefix.
+        :param pulumi.Input[_builtins.str] version: The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+        """
+        if above is not None:
+            pulumi.set(__self__, "above", above)
+        if after is not None:
+            pulumi.set(__self__, "after", after)
+        if all is not None:
+            pulumi.set(__self__, "all", all)
+        if any is not None:
+            pulumi.set(__self__, "any", any)
+        if at_least is not None:
+            pulumi.set(__self__, "at_least", at_least)
+        if at_most is not None:
+            pulumi.set(__self__, "at_most", at_most)
+        if attribute is not None:
+            pulumi.set(__self__, "attribute", attribute)
+        if before is not None:
+            pulumi.set(__self__, "before", before)
+        if below is not None:
+            pulumi.set(__self__, "below", below)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if ends_with is not None:
+            pulumi.set(__self__, "ends_with", ends_with)
+        if equals is not None:
+            pulumi.set(__self__, "equals", equals)
+        if evaluator is not None:
+            pulumi.set(__self__, "evaluator", evaluator)
+        if not_ is not None:
+            pulumi.set(__self__, "not_", not_)
+        if one_of is not None:
+            pulumi.set(__self__, "one_of", one_of)
+        if starts_with is not None:
+            pulumi.set(__self__, "starts_with", starts_with)
+        if version is not None:
+            pulumi.set(__self__, "version", version)
+
+    @_builtins.property
+    @pulumi.getter
+    def above(self) -> pulumi.Input[Optional[_builtins.float]]:
+        """
+        The attribute is more than this number. With `atMost` or `below`, it makes a range.
+        """
+        return pulumi.get(self, "above")
+
+    @above.setter
+    def above(self, value: pulumi.Input[Optional[_builtins.float]]):
+        pulumi.set(self, "above", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def after(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        flagd's clock has reached this day or time. With `before`, it makes a period.
+        """
+        return pulumi.get(self, "after")
+
+    @after.setter
+    def after(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "after", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def all(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]]:
+        """
+        Each of these conditions holds.
+        """
+        return pulumi.get(self, "all")
+
+    @all.setter
+    def all(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]]):
+        pulumi.set(self, "all", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def any(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]]:
+        """
+        At least one of these conditions holds.
+        """
+        return pulumi.get(self, "any")
+
+    @any.setter
+    def any(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['ConditionArgs']]]]):
+        pulumi.set(self, "any", value)
+
+    @_builtins.property
+    @pulumi.getter(name="atLeast")
+    def at_least(self) -> pulumi.Input[Optional[_builtins.float]]:
+        """
+        The attribute is this number or more. With `atMost` or `below`, it makes a range.
+        """
+        return pulumi.get(self, "at_least")
+
+    @at_least.setter
+    def at_least(self, value: pulumi.Input[Optional[_builtins.float]]):
+        pulumi.set(self, "at_least", value)
+
+    @_builtins.property
+    @pulumi.getter(name="atMost")
+    def at_most(self) -> pulumi.Input[Optional[_builtins.float]]:
+        """
+        The attribute is this number or less.
+        """
+        return pulumi.get(self, "at_most")
+
+    @at_most.setter
+    def at_most(self, value: pulumi.Input[Optional[_builtins.float]]):
+        pulumi.set(self, "at_most", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def attribute(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The attribute of the evaluation context to test. `user.plan` reaches into an object.
+        """
+        return pulumi.get(self, "attribute")
+
+    @attribute.setter
+    def attribute(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "attribute", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def before(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        flagd's clock has not reached this day, or this time with its zone, such as `2027-03-01T09:00:00Z`.
+        """
+        return pulumi.get(self, "before")
+
+    @before.setter
+    def before(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "before", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def below(self) -> pulumi.Input[Optional[_builtins.float]]:
+        """
+        The attribute is less than this number.
+        """
+        return pulumi.get(self, "below")
+
+    @below.setter
+    def below(self, value: pulumi.Input[Optional[_builtins.float]]):
+        pulumi.set(self, "below", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the condition stands for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter(name="endsWith")
+    def ends_with(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The attribute is a string with this suffix.
+        """
+        return pulumi.get(self, "ends_with")
+
+    @ends_with.setter
+    def ends_with(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "ends_with", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def equals(self) -> Optional[Any]:
+        """
+        The attribute has this value and type: a string, a number or a boolean.
+        """
+        return pulumi.get(self, "equals")
+
+    @equals.setter
+    def equals(self, value: Optional[Any]):
+        pulumi.set(self, "equals", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def evaluator(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The shared condition or evaluator of this name holds.
+        """
+        return pulumi.get(self, "evaluator")
+
+    @evaluator.setter
+    def evaluator(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "evaluator", value)
+
+    @_builtins.property
+    @pulumi.getter(name="not")
+    def not_(self) -> pulumi.Input[Optional['ConditionArgs']]:
+        """
+        This condition does not hold.
+        """
+        return pulumi.get(self, "not_")
+
+    @not_.setter
+    def not_(self, value: pulumi.Input[Optional['ConditionArgs']]):
+        pulumi.set(self, "not_", value)
+
+    @_builtins.property
+    @pulumi.getter(name="oneOf")
+    def one_of(self) -> pulumi.Input[Optional[Sequence[Any]]]:
+        """
+        The attribute is one of these strings, or one of these numbers.
+        """
+        return pulumi.get(self, "one_of")
+
+    @one_of.setter
+    def one_of(self, value: pulumi.Input[Optional[Sequence[Any]]]):
+        pulumi.set(self, "one_of", value)
+
+    @_builtins.property
+    @pulumi.getter(name="startsWith")
+    def starts_with(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The attribute is a string with this prefix.
+        """
+        return pulumi.get(self, "starts_with")
+
+    @starts_with.setter
+    def starts_with(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "starts_with", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def version(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The attribute is a semantic version that compares so, such as `>=2.3.0`. The operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `^` (the same major version) and `~` (the same minor one).
+        """
+        return pulumi.get(self, "version")
+
+    @version.setter
+    def version(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "version", value)
 
 
 class ConfigMapSourceArgsDict(TypedDict):
@@ -604,7 +966,7 @@ class FeatureFlagSourceArgs:
 
 class FlagArgsDict(TypedDict):
     """
-    One flag, in flagd's own form.
+    One flag: its variants, and who gets which.
     """
     default_variant: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -628,7 +990,15 @@ class FlagArgsDict(TypedDict):
     """
     rollout: NotRequired[pulumi.Input[Optional['RolloutArgsDict']]]
     """
-    A share of the users whom `targeting` leaves to the default, now or in dated steps.
+    A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
+    """
+    rules: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgsDict']]]]]
+    """
+    Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+    """
+    split: NotRequired[pulumi.Input[Optional['SplitArgsDict']]]
+    """
+    Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
     """
     state: NotRequired[pulumi.Input[Optional['FlagState']]]
     """
@@ -656,19 +1026,23 @@ class FlagArgs:
                  metadata: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  owner: pulumi.Input[Optional[_builtins.str]] = None,
                  rollout: pulumi.Input[Optional['RolloutArgs']] = None,
+                 rules: pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]] = None,
+                 split: pulumi.Input[Optional['SplitArgs']] = None,
                  state: pulumi.Input[Optional['FlagState']] = None,
                  targeting: Optional[Any] = None,
                  value: Optional[Any] = None,
                  variants: pulumi.Input[Optional[Mapping[str, Any]]] = None):
         """
-        One flag, in flagd's own form.
+        One flag: its variants, and who gets which.
 
         :param pulumi.Input[_builtins.str] default_variant: The variant for everyone whom no rule matches. Null leaves it to the default in the caller's code.
         :param pulumi.Input[_builtins.str] description: What the flag is for.
         :param pulumi.Input[_builtins.str] expires: A day such as `2027-06-01`, after which the flag gets a warning.
         :param pulumi.Input[Mapping[str, Any]] metadata: Strings, numbers and booleans that flagd returns with every evaluation.
         :param pulumi.Input[_builtins.str] owner: The team that answers for the flag.
-        :param pulumi.Input['RolloutArgs'] rollout: A share of the users whom `targeting` leaves to the default, now or in dated steps.
+        :param pulumi.Input['RolloutArgs'] rollout: A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
+        :param pulumi.Input[Sequence[pulumi.Input['FlagRuleArgs']]] rules: Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+        :param pulumi.Input['SplitArgs'] split: Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
         :param pulumi.Input['FlagState'] state: Whether flagd evaluates the flag. Callers of a disabled flag get the default in their own code. Default: `ENABLED`.
         :param Any targeting: A JsonLogic rule that returns a variant's name, or null for the default.
         :param Any value: In place of `variants` and `defaultVariant`. A boolean gives the variants `on` and `off` with that default; any other value gives one variant, `default`.
@@ -686,6 +1060,10 @@ class FlagArgs:
             pulumi.set(__self__, "owner", owner)
         if rollout is not None:
             pulumi.set(__self__, "rollout", rollout)
+        if rules is not None:
+            pulumi.set(__self__, "rules", rules)
+        if split is not None:
+            pulumi.set(__self__, "split", split)
         if state is not None:
             pulumi.set(__self__, "state", state)
         if targeting is not None:
@@ -759,13 +1137,37 @@ class FlagArgs:
     @pulumi.getter
     def rollout(self) -> pulumi.Input[Optional['RolloutArgs']]:
         """
-        A share of the users whom `targeting` leaves to the default, now or in dated steps.
+        A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
         """
         return pulumi.get(self, "rollout")
 
     @rollout.setter
     def rollout(self, value: pulumi.Input[Optional['RolloutArgs']]):
         pulumi.set(self, "rollout", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def rules(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]]:
+        """
+        Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+        """
+        return pulumi.get(self, "rules")
+
+    @rules.setter
+    def rules(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]]):
+        pulumi.set(self, "rules", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def split(self) -> pulumi.Input[Optional['SplitArgs']]:
+        """
+        Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+        """
+        return pulumi.get(self, "split")
+
+    @split.setter
+    def split(self, value: pulumi.Input[Optional['SplitArgs']]):
+        pulumi.set(self, "split", value)
 
     @_builtins.property
     @pulumi.getter
@@ -830,7 +1232,7 @@ class FlagOverrideArgsDict(TypedDict):
     """
     rollout: NotRequired[pulumi.Input[Optional['RolloutArgsDict']]]
     """
-    Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+    Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
     """
     state: NotRequired[pulumi.Input[Optional['FlagState']]]
     """
@@ -838,7 +1240,7 @@ class FlagOverrideArgsDict(TypedDict):
     """
     targeting: NotRequired[Any]
     """
-    Replaces the flag's rule.
+    Replaces the flag's `targeting` or `rules`.
     """
     variants: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """
@@ -859,9 +1261,9 @@ class FlagOverrideArgs:
 
         :param pulumi.Input[_builtins.str] default_variant: Replaces the flag's default variant.
         :param pulumi.Input[_builtins.str] force_variant: The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
-        :param pulumi.Input['RolloutArgs'] rollout: Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+        :param pulumi.Input['RolloutArgs'] rollout: Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
         :param pulumi.Input['FlagState'] state: Replaces the flag's state.
-        :param Any targeting: Replaces the flag's rule.
+        :param Any targeting: Replaces the flag's `targeting` or `rules`.
         :param pulumi.Input[Mapping[str, Any]] variants: Replaces the flag's variants.
         """
         if default_variant is not None:
@@ -905,7 +1307,7 @@ class FlagOverrideArgs:
     @pulumi.getter
     def rollout(self) -> pulumi.Input[Optional['RolloutArgs']]:
         """
-        Replaces the given fields of the flag's rollout. `{ percent }` holds it at that share.
+        Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
         """
         return pulumi.get(self, "rollout")
 
@@ -929,7 +1331,7 @@ class FlagOverrideArgs:
     @pulumi.getter
     def targeting(self) -> Optional[Any]:
         """
-        Replaces the flag's rule.
+        Replaces the flag's `targeting` or `rules`.
         """
         return pulumi.get(self, "targeting")
 
@@ -948,6 +1350,120 @@ class FlagOverrideArgs:
     @variants.setter
     def variants(self, value: pulumi.Input[Optional[Mapping[str, Any]]]):
         pulumi.set(self, "variants", value)
+
+
+class FlagRuleArgsDict(TypedDict):
+    """
+    One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the rule is for.
+    """
+    rollout: NotRequired[pulumi.Input[Optional['RolloutArgsDict']]]
+    """
+    A share of them gets a variant, and the rest the default.
+    """
+    serve: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The name of the variant that they get.
+    """
+    split: NotRequired[pulumi.Input[Optional['SplitArgsDict']]]
+    """
+    They are divided among variants.
+    """
+    when: NotRequired[pulumi.Input[Optional['ConditionArgsDict']]]
+    """
+    Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+    """
+
+@pulumi.input_type
+class FlagRuleArgs:
+    def __init__(__self__, *,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
+                 rollout: pulumi.Input[Optional['RolloutArgs']] = None,
+                 serve: pulumi.Input[Optional[_builtins.str]] = None,
+                 split: pulumi.Input[Optional['SplitArgs']] = None,
+                 when: pulumi.Input[Optional['ConditionArgs']] = None):
+        """
+        One of a flag's rules: `when`, and one of `serve`, `rollout` and `split`.
+
+        :param pulumi.Input[_builtins.str] description: What the rule is for.
+        :param pulumi.Input['RolloutArgs'] rollout: A share of them gets a variant, and the rest the default.
+        :param pulumi.Input[_builtins.str] serve: The name of the variant that they get.
+        :param pulumi.Input['SplitArgs'] split: They are divided among variants.
+        :param pulumi.Input['ConditionArgs'] when: Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+        """
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if rollout is not None:
+            pulumi.set(__self__, "rollout", rollout)
+        if serve is not None:
+            pulumi.set(__self__, "serve", serve)
+        if split is not None:
+            pulumi.set(__self__, "split", split)
+        if when is not None:
+            pulumi.set(__self__, "when", when)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the rule is for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def rollout(self) -> pulumi.Input[Optional['RolloutArgs']]:
+        """
+        A share of them gets a variant, and the rest the default.
+        """
+        return pulumi.get(self, "rollout")
+
+    @rollout.setter
+    def rollout(self, value: pulumi.Input[Optional['RolloutArgs']]):
+        pulumi.set(self, "rollout", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def serve(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The name of the variant that they get.
+        """
+        return pulumi.get(self, "serve")
+
+    @serve.setter
+    def serve(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "serve", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def split(self) -> pulumi.Input[Optional['SplitArgs']]:
+        """
+        They are divided among variants.
+        """
+        return pulumi.get(self, "split")
+
+    @split.setter
+    def split(self, value: pulumi.Input[Optional['SplitArgs']]):
+        pulumi.set(self, "split", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def when(self) -> pulumi.Input[Optional['ConditionArgs']]:
+        """
+        Whom the rule is for. The last rule may leave it out, and is then for everyone else.
+        """
+        return pulumi.get(self, "when")
+
+    @when.setter
+    def when(self, value: pulumi.Input[Optional['ConditionArgs']]):
+        pulumi.set(self, "when", value)
 
 
 class FlagTestArgsDict(TypedDict):
@@ -1422,6 +1938,10 @@ class GrpcSourceArgsDict(TypedDict):
     """
     The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
     """
+    max_msg_size: NotRequired[pulumi.Input[Optional[_builtins.int]]]
+    """
+    The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+    """
     provider_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The name by which flagd makes itself known to the server.
@@ -1440,6 +1960,7 @@ class GrpcSourceArgs:
     def __init__(__self__, *,
                  target: pulumi.Input[_builtins.str],
                  cert_path: pulumi.Input[Optional[_builtins.str]] = None,
+                 max_msg_size: pulumi.Input[Optional[_builtins.int]] = None,
                  provider_id: pulumi.Input[Optional[_builtins.str]] = None,
                  selector: pulumi.Input[Optional[_builtins.str]] = None,
                  tls: pulumi.Input[Optional[_builtins.bool]] = None):
@@ -1448,6 +1969,7 @@ class GrpcSourceArgs:
 
         :param pulumi.Input[_builtins.str] target: `host:port`, or a gRPC target such as `dns:///flags.example.com:443`.
         :param pulumi.Input[_builtins.str] cert_path: The file of the CA to trust, mounted with `volumes` and `volumeMounts`. Needs `tls`. Default: the system's CAs.
+        :param pulumi.Input[_builtins.int] max_msg_size: The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
         :param pulumi.Input[_builtins.str] provider_id: The name by which flagd makes itself known to the server.
         :param pulumi.Input[_builtins.str] selector: Which flags to ask for, such as `flagSetId=checkout`: a FlagSet's `selector`.
         :param pulumi.Input[_builtins.bool] tls: Whether to connect with TLS. Default: false.
@@ -1455,6 +1977,8 @@ class GrpcSourceArgs:
         pulumi.set(__self__, "target", target)
         if cert_path is not None:
             pulumi.set(__self__, "cert_path", cert_path)
+        if max_msg_size is not None:
+            pulumi.set(__self__, "max_msg_size", max_msg_size)
         if provider_id is not None:
             pulumi.set(__self__, "provider_id", provider_id)
         if selector is not None:
@@ -1485,6 +2009,18 @@ class GrpcSourceArgs:
     @cert_path.setter
     def cert_path(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "cert_path", value)
+
+    @_builtins.property
+    @pulumi.getter(name="maxMsgSize")
+    def max_msg_size(self) -> pulumi.Input[Optional[_builtins.int]]:
+        """
+        The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+        """
+        return pulumi.get(self, "max_msg_size")
+
+    @max_msg_size.setter
+    def max_msg_size(self, value: pulumi.Input[Optional[_builtins.int]]):
+        pulumi.set(self, "max_msg_size", value)
 
     @_builtins.property
     @pulumi.getter(name="providerId")
@@ -2103,6 +2639,10 @@ class NamedFlagSetArgsDict(TypedDict):
     """
     Annotations for the object.
     """
+    conditions: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgsDict']]]]]
+    """
+    Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+    """
     context_values: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
     The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
@@ -2117,7 +2657,7 @@ class NamedFlagSetArgsDict(TypedDict):
     """
     evaluators: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """
-    Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+    JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
     """
     file: NotRequired[_builtins.str]
     """
@@ -2125,7 +2665,7 @@ class NamedFlagSetArgsDict(TypedDict):
     """
     files: NotRequired[Sequence[_builtins.str]]
     """
-    Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+    Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
     """
     flag_set_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -2191,6 +2731,7 @@ class NamedFlagSetArgs:
                  adopt: Optional[_builtins.bool] = None,
                  allow_breaking: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  annotations: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 conditions: pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]] = None,
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
@@ -2218,12 +2759,13 @@ class NamedFlagSetArgs:
         :param _builtins.bool adopt: Whether to take over an existing object of this name. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] allow_breaking: The keys of the flags whose breaking change is meant. Remove them after the update, to guard those flags again.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for the object.
+        :param pulumi.Input[Mapping[str, pulumi.Input['ConditionArgs']]] conditions: Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
         :param 'Delivery' delivery: `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
         :param pulumi.Input[_builtins.str] document: JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
-        :param pulumi.Input[Mapping[str, Any]] evaluators: Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        :param pulumi.Input[Mapping[str, Any]] evaluators: JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         :param _builtins.str file: A file that holds such a document: an absolute path, or one from the program's working directory.
-        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         :param pulumi.Input[_builtins.str] flag_set_id: The id by which clients select these flags.
         :param pulumi.Input[_builtins.str] flagd_version: The flagd version whose percentage splits `tests` follow, and, for a standalone set, the preview's summary. Default: the deployment's for one of its own sets, otherwise that of `flagd:image` or the default image.
         :param pulumi.Input[Mapping[str, pulumi.Input['FlagArgs']]] flags: The flags, by key.
@@ -2246,6 +2788,8 @@ class NamedFlagSetArgs:
             pulumi.set(__self__, "allow_breaking", allow_breaking)
         if annotations is not None:
             pulumi.set(__self__, "annotations", annotations)
+        if conditions is not None:
+            pulumi.set(__self__, "conditions", conditions)
         if context_values is not None:
             pulumi.set(__self__, "context_values", context_values)
         if delivery is not None:
@@ -2336,6 +2880,18 @@ class NamedFlagSetArgs:
         pulumi.set(self, "annotations", value)
 
     @_builtins.property
+    @pulumi.getter
+    def conditions(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]]:
+        """
+        Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+        """
+        return pulumi.get(self, "conditions")
+
+    @conditions.setter
+    def conditions(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]]):
+        pulumi.set(self, "conditions", value)
+
+    @_builtins.property
     @pulumi.getter(name="contextValues")
     def context_values(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
@@ -2375,7 +2931,7 @@ class NamedFlagSetArgs:
     @pulumi.getter
     def evaluators(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
         """
-        Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         """
         return pulumi.get(self, "evaluators")
 
@@ -2399,7 +2955,7 @@ class NamedFlagSetArgs:
     @pulumi.getter
     def files(self) -> Optional[Sequence[_builtins.str]]:
         """
-        Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         """
         return pulumi.get(self, "files")
 
@@ -3492,6 +4048,10 @@ class RolloutArgsDict(TypedDict):
     """
     The attribute that decides a user's side, such as `companyId`. Below 100, users who lack it get the default. Default: the context's targetingKey.
     """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the rollout is for.
+    """
     percent: NotRequired[pulumi.Input[Optional[_builtins.float]]]
     """
     The share, from 0 to 100, with at most three decimals. Not together with `steps`.
@@ -3509,6 +4069,7 @@ class RolloutArgsDict(TypedDict):
 class RolloutArgs:
     def __init__(__self__, *,
                  by: pulumi.Input[Optional[_builtins.str]] = None,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
                  percent: pulumi.Input[Optional[_builtins.float]] = None,
                  steps: pulumi.Input[Optional[Sequence[pulumi.Input['RolloutStepArgs']]]] = None,
                  variant: pulumi.Input[Optional[_builtins.str]] = None):
@@ -3516,12 +4077,15 @@ class RolloutArgs:
         Gives one variant to a share of users. Whoever has it keeps it when the share grows.
 
         :param pulumi.Input[_builtins.str] by: The attribute that decides a user's side, such as `companyId`. Below 100, users who lack it get the default. Default: the context's targetingKey.
+        :param pulumi.Input[_builtins.str] description: What the rollout is for.
         :param pulumi.Input[_builtins.float] percent: The share, from 0 to 100, with at most three decimals. Not together with `steps`.
         :param pulumi.Input[Sequence[pulumi.Input['RolloutStepArgs']]] steps: Shares that begin at their times, in order, by flagd's clock. Before the first, the share is 0.
         :param pulumi.Input[_builtins.str] variant: The variant. An override may leave it to the flag's own rollout.
         """
         if by is not None:
             pulumi.set(__self__, "by", by)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
         if percent is not None:
             pulumi.set(__self__, "percent", percent)
         if steps is not None:
@@ -3540,6 +4104,18 @@ class RolloutArgs:
     @by.setter
     def by(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "by", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the rollout is for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
 
     @_builtins.property
     @pulumi.getter
@@ -3590,20 +4166,28 @@ class RolloutStepArgsDict(TypedDict):
     """
     The share from then on.
     """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the step is for.
+    """
 
 @pulumi.input_type
 class RolloutStepArgs:
     def __init__(__self__, *,
                  at: pulumi.Input[_builtins.str],
-                 percent: pulumi.Input[_builtins.float]):
+                 percent: pulumi.Input[_builtins.float],
+                 description: pulumi.Input[Optional[_builtins.str]] = None):
         """
         One step of a rollout.
 
         :param pulumi.Input[_builtins.str] at: When it begins, with a time zone, such as `2027-03-01T09:00:00Z`.
         :param pulumi.Input[_builtins.float] percent: The share from then on.
+        :param pulumi.Input[_builtins.str] description: What the step is for.
         """
         pulumi.set(__self__, "at", at)
         pulumi.set(__self__, "percent", percent)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
 
     @_builtins.property
     @pulumi.getter
@@ -3628,6 +4212,18 @@ class RolloutStepArgs:
     @percent.setter
     def percent(self, value: pulumi.Input[_builtins.float]):
         pulumi.set(self, "percent", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the step is for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
 
 
 class SecretKeyRefArgsDict(TypedDict):
@@ -3888,5 +4484,190 @@ class SourceArgs:
     @http.setter
     def http(self, value: Optional['HttpSourceArgs']):
         pulumi.set(self, "http", value)
+
+
+class SplitArgsDict(TypedDict):
+    """
+    Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+    """
+    variants: pulumi.Input[Sequence[pulumi.Input['SplitVariantArgsDict']]]
+    """
+    The variants, each with its weight. Changing their weights or their order moves users between them.
+    """
+    by: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the split is for.
+    """
+    percent: NotRequired[pulumi.Input[Optional[_builtins.float]]]
+    """
+    The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+    """
+    seed: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+    """
+
+@pulumi.input_type
+class SplitArgs:
+    def __init__(__self__, *,
+                 variants: pulumi.Input[Sequence[pulumi.Input['SplitVariantArgs']]],
+                 by: pulumi.Input[Optional[_builtins.str]] = None,
+                 description: pulumi.Input[Optional[_builtins.str]] = None,
+                 percent: pulumi.Input[Optional[_builtins.float]] = None,
+                 seed: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        Divides users among variants by weight. Raising `percent` moves nobody from one of them to another.
+
+        :param pulumi.Input[Sequence[pulumi.Input['SplitVariantArgs']]] variants: The variants, each with its weight. Changing their weights or their order moves users between them.
+        :param pulumi.Input[_builtins.str] by: The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+        :param pulumi.Input[_builtins.str] description: What the split is for.
+        :param pulumi.Input[_builtins.float] percent: The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+        :param pulumi.Input[_builtins.str] seed: Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+        """
+        pulumi.set(__self__, "variants", variants)
+        if by is not None:
+            pulumi.set(__self__, "by", by)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+        if percent is not None:
+            pulumi.set(__self__, "percent", percent)
+        if seed is not None:
+            pulumi.set(__self__, "seed", seed)
+
+    @_builtins.property
+    @pulumi.getter
+    def variants(self) -> pulumi.Input[Sequence[pulumi.Input['SplitVariantArgs']]]:
+        """
+        The variants, each with its weight. Changing their weights or their order moves users between them.
+        """
+        return pulumi.get(self, "variants")
+
+    @variants.setter
+    def variants(self, value: pulumi.Input[Sequence[pulumi.Input['SplitVariantArgs']]]):
+        pulumi.set(self, "variants", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def by(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The attribute that decides a user's side, such as `companyId`. Users who lack it get the default. Default: the context's targetingKey.
+        """
+        return pulumi.get(self, "by")
+
+    @by.setter
+    def by(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "by", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the split is for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def percent(self) -> pulumi.Input[Optional[_builtins.float]]:
+        """
+        The share of users who take part, from 0 to 100, with at most three decimals. The rest get the default. Default: 100.
+        """
+        return pulumi.get(self, "percent")
+
+    @percent.setter
+    def percent(self, value: pulumi.Input[Optional[_builtins.float]]):
+        pulumi.set(self, "percent", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def seed(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Any text. Splits with the same seed and the same `by` place users alike. Default: the flag's key.
+        """
+        return pulumi.get(self, "seed")
+
+    @seed.setter
+    def seed(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "seed", value)
+
+
+class SplitVariantArgsDict(TypedDict):
+    """
+    One side of a split.
+    """
+    variant: pulumi.Input[_builtins.str]
+    """
+    The variant's name.
+    """
+    weight: pulumi.Input[_builtins.float]
+    """
+    Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+    """
+    description: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    What the side is for.
+    """
+
+@pulumi.input_type
+class SplitVariantArgs:
+    def __init__(__self__, *,
+                 variant: pulumi.Input[_builtins.str],
+                 weight: pulumi.Input[_builtins.float],
+                 description: pulumi.Input[Optional[_builtins.str]] = None):
+        """
+        One side of a split.
+
+        :param pulumi.Input[_builtins.str] variant: The variant's name.
+        :param pulumi.Input[_builtins.float] weight: Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+        :param pulumi.Input[_builtins.str] description: What the side is for.
+        """
+        pulumi.set(__self__, "variant", variant)
+        pulumi.set(__self__, "weight", weight)
+        if description is not None:
+            pulumi.set(__self__, "description", description)
+
+    @_builtins.property
+    @pulumi.getter
+    def variant(self) -> pulumi.Input[_builtins.str]:
+        """
+        The variant's name.
+        """
+        return pulumi.get(self, "variant")
+
+    @variant.setter
+    def variant(self, value: pulumi.Input[_builtins.str]):
+        pulumi.set(self, "variant", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def weight(self) -> pulumi.Input[_builtins.float]:
+        """
+        Its part of the split, relative to the other weights: 1 and 3 give a quarter and three quarters.
+        """
+        return pulumi.get(self, "weight")
+
+    @weight.setter
+    def weight(self, value: pulumi.Input[_builtins.float]):
+        pulumi.set(self, "weight", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def description(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What the side is for.
+        """
+        return pulumi.get(self, "description")
+
+    @description.setter
+    def description(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "description", value)
 
 

@@ -24,6 +24,7 @@ class FlagSetArgs:
                  adopt: Optional[_builtins.bool] = None,
                  allow_breaking: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  annotations: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 conditions: pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]] = None,
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
@@ -51,12 +52,13 @@ class FlagSetArgs:
         :param _builtins.bool adopt: Whether to take over an existing object of this name. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] allow_breaking: The keys of the flags whose breaking change is meant. Remove them after the update, to guard those flags again.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for the object.
+        :param pulumi.Input[Mapping[str, pulumi.Input['ConditionArgs']]] conditions: Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
         :param 'Delivery' delivery: `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
         :param pulumi.Input[_builtins.str] document: JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
-        :param pulumi.Input[Mapping[str, Any]] evaluators: Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        :param pulumi.Input[Mapping[str, Any]] evaluators: JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         :param _builtins.str file: A file that holds such a document: an absolute path, or one from the program's working directory.
-        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         :param pulumi.Input[_builtins.str] flag_set_id: The id by which clients select these flags.
         :param pulumi.Input[_builtins.str] flagd_version: The flagd version whose percentage splits `tests` follow, and, for a standalone set, the preview's summary. Default: the deployment's for one of its own sets, otherwise that of `flagd:image` or the default image.
         :param pulumi.Input[Mapping[str, pulumi.Input['FlagArgs']]] flags: The flags, by key.
@@ -79,6 +81,8 @@ class FlagSetArgs:
             pulumi.set(__self__, "allow_breaking", allow_breaking)
         if annotations is not None:
             pulumi.set(__self__, "annotations", annotations)
+        if conditions is not None:
+            pulumi.set(__self__, "conditions", conditions)
         if context_values is not None:
             pulumi.set(__self__, "context_values", context_values)
         if delivery is not None:
@@ -159,6 +163,18 @@ class FlagSetArgs:
         pulumi.set(self, "annotations", value)
 
     @_builtins.property
+    @pulumi.getter
+    def conditions(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]]:
+        """
+        Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
+        """
+        return pulumi.get(self, "conditions")
+
+    @conditions.setter
+    def conditions(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['ConditionArgs']]]]):
+        pulumi.set(self, "conditions", value)
+
+    @_builtins.property
     @pulumi.getter(name="contextValues")
     def context_values(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
@@ -198,7 +214,7 @@ class FlagSetArgs:
     @pulumi.getter
     def evaluators(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
         """
-        Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         """
         return pulumi.get(self, "evaluators")
 
@@ -222,7 +238,7 @@ class FlagSetArgs:
     @pulumi.getter
     def files(self) -> Optional[Sequence[_builtins.str]]:
         """
-        Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         """
         return pulumi.get(self, "files")
 
@@ -420,6 +436,7 @@ class FlagSet(pulumi.ComponentResource):
                  adopt: Optional[_builtins.bool] = None,
                  allow_breaking: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  annotations: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 conditions: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['ConditionArgs', 'ConditionArgsDict']]]]] = None,
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
@@ -453,14 +470,18 @@ class FlagSet(pulumi.ComponentResource):
 
         checkout = flagd.FlagSet(
             "checkout",
+            conditions={"paying": {"attribute": "plan", "one_of": ["pro", "team"]}},
             flags={
                 "express-checkout": {
-                    "variants": {"on": True, "off": False},
-                    "default_variant": "off",
-                    "targeting": {"if": [{"==": [{"var": "plan"}, "pro"]}, "on", None]},
+                    "value": False,
+                    "rules": [
+                        {"when": {"not_": {"evaluator": "paying"}}, "serve": "off"},
+                        {"when": {"attribute": "beta", "equals": True}, "serve": "on"},
+                    ],
+                    "split": {"percent": 20, "variants": [{"variant": "on", "weight": 1}, {"variant": "off", "weight": 1}]},
                 },
             },
-            tests=[{"flag": "express-checkout", "context": {"plan": "pro"}, "variant": "on"}],
+            tests=[{"flag": "express-checkout", "context": {"plan": "pro", "beta": True}, "variant": "on"}],
         )
 
         deployment = flagd.FlagdDeployment(
@@ -488,12 +509,13 @@ class FlagSet(pulumi.ComponentResource):
         :param _builtins.bool adopt: Whether to take over an existing object of this name. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] allow_breaking: The keys of the flags whose breaking change is meant. Remove them after the update, to guard those flags again.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for the object.
+        :param pulumi.Input[Mapping[str, pulumi.Input[Union['ConditionArgs', 'ConditionArgsDict']]]] conditions: Conditions that `flags` share, by name. A rule uses one as `{ evaluator: "name" }`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
         :param 'Delivery' delivery: `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
         :param pulumi.Input[_builtins.str] document: JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
-        :param pulumi.Input[Mapping[str, Any]] evaluators: Rules that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
+        :param pulumi.Input[Mapping[str, Any]] evaluators: JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         :param _builtins.str file: A file that holds such a document: an absolute path, or one from the program's working directory.
-        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+        :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
         :param pulumi.Input[_builtins.str] flag_set_id: The id by which clients select these flags.
         :param pulumi.Input[_builtins.str] flagd_version: The flagd version whose percentage splits `tests` follow, and, for a standalone set, the preview's summary. Default: the deployment's for one of its own sets, otherwise that of `flagd:image` or the default image.
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['FlagArgs', 'FlagArgsDict']]]] flags: The flags, by key.
@@ -527,14 +549,18 @@ class FlagSet(pulumi.ComponentResource):
 
         checkout = flagd.FlagSet(
             "checkout",
+            conditions={"paying": {"attribute": "plan", "one_of": ["pro", "team"]}},
             flags={
                 "express-checkout": {
-                    "variants": {"on": True, "off": False},
-                    "default_variant": "off",
-                    "targeting": {"if": [{"==": [{"var": "plan"}, "pro"]}, "on", None]},
+                    "value": False,
+                    "rules": [
+                        {"when": {"not_": {"evaluator": "paying"}}, "serve": "off"},
+                        {"when": {"attribute": "beta", "equals": True}, "serve": "on"},
+                    ],
+                    "split": {"percent": 20, "variants": [{"variant": "on", "weight": 1}, {"variant": "off", "weight": 1}]},
                 },
             },
-            tests=[{"flag": "express-checkout", "context": {"plan": "pro"}, "variant": "on"}],
+            tests=[{"flag": "express-checkout", "context": {"plan": "pro", "beta": True}, "variant": "on"}],
         )
 
         deployment = flagd.FlagdDeployment(
@@ -575,6 +601,7 @@ class FlagSet(pulumi.ComponentResource):
                  adopt: Optional[_builtins.bool] = None,
                  allow_breaking: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  annotations: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 conditions: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['ConditionArgs', 'ConditionArgsDict']]]]] = None,
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
@@ -610,6 +637,7 @@ class FlagSet(pulumi.ComponentResource):
             __props__.__dict__["adopt"] = adopt
             __props__.__dict__["allow_breaking"] = allow_breaking
             __props__.__dict__["annotations"] = annotations
+            __props__.__dict__["conditions"] = conditions
             __props__.__dict__["context_values"] = context_values
             __props__.__dict__["delivery"] = delivery
             __props__.__dict__["document"] = document

@@ -76,7 +76,7 @@ describe("faults in a set", () => {
       ["warning unsafe-number"],
     ],
     ["default_variant", documentOf({ defaultVariant: undefined, default_variant: "on" }), ["error misspelt-field"]],
-    ["rules for targeting", documentOf({ rules: halves() }), ["error misspelt-field"]],
+    ["rules for targeting", documentOf({ rules: halves() }), ["error invalid-rule"]],
     ["a rule outside targeting", documentOf(halves()), ["error misspelt-field"]],
     ["enabled: false", documentOf({ enabled: false }), ["error misspelt-field"]],
     ["evaluators without $", documentOf({}, { evaluators: { pro: isPro } }), ["error misspelt-field"]],
@@ -121,7 +121,7 @@ describe("faults in a set", () => {
       limits: { min: 1, max: 5 },
       example: { in: "eu" },
       schema: { $ref: "#/banner" },
-      rules: "See wiki",
+      rule: "See wiki",
     };
     const document = JSON.stringify({ flags: { _comment: "Checkout", "//": ["a"], f: { ...onOff, ...notes } } });
     assert.equal(deliver({ document }), deliver({ flags: { f: onOff } }));
@@ -129,7 +129,10 @@ describe("faults in a set", () => {
 
   it("finds rules that flagd would ignore, in the builders' form or under any name", () => {
     const rules = [{ when: isPro, serve: "on" }];
-    assert.match(onlyFinding({ flags: { f: { value: false, rules } } }).message, /"targeting".*booleanFlag/);
+    assert.match(
+      onlyFinding({ flags: { f: { value: false, rules } } }).message,
+      /JsonLogic, which belongs in "targeting"/,
+    );
     assert.deepEqual(verdicts({ document: documentOf({ audience: isPro }) }), ["error misspelt-field"]);
   });
 

@@ -137,23 +137,21 @@ describe("a rollout", () => {
     ]);
   });
 
-  it("is ignored in any other shape, as are tests, owner and expires", () => {
-    const others = [
-      { rollout: 25 },
-      { rollout: { percentage: 25 } },
-      { rollout: { variant: "on", percent: "25%" } },
-      { owner: { team: "a" } },
-      { expires: "soon" },
-    ];
-    const documents = [
-      ...others.map((flag) => documentOf(flag)),
-      documentOf({}, { tests: "in CI" }),
-      documentOf({}, { tests: [{ given: 1 }] }),
-    ];
-    for (const document of documents) {
-      assert.deepEqual(verdicts({ document }), ["warning ignored-field"], document);
-      assert.equal(compileFlagSet({ document }).compiled!.text, deliver({ document: documentOf({}) }));
+  it("is an error in any other shape, whatever the validation, as are tests", () => {
+    const rollouts = [25, false, { percentage: 25 }, { variant: "on", percent: "25%" }, { variant: "on", steps: [10] }];
+    for (const rollout of rollouts) {
+      assert.deepEqual(verdicts({ document: documentOf({ rollout }), validation: "warn" }), ["error invalid-rollout"]);
     }
+    for (const tests of ["in CI", false, [{ given: 1 }]]) {
+      const document = documentOf({}, { tests });
+      for (const source of [{ document }, { files: [saved("tests.json", document)] }])
+        assert.deepEqual(verdicts({ ...source, validation: "warn" }), ["error invalid-test"]);
+    }
+  });
+
+  it("is unlike owner and expires, which change no answer and only get a warning", () => {
+    for (const flag of [{ owner: { team: "a" } }, { expires: "soon" }])
+      assert.deepEqual(verdicts({ document: documentOf(flag) }), ["warning ignored-field"]);
   });
 
   it("is an error for a file that flagd reads itself", () => {

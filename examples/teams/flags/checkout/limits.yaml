@@ -1,8 +1,9 @@
+# yaml-language-server: $schema=../../../../flags.schema.json
 flags:
   max-cart-items:
     description: The most items in one cart
-    state: ENABLED
     variants: { normal: 50, large: 500 }
     defaultVariant: normal
-    targeting: { if: [{ $ref: staff }, large] }
+    rules:
+      - { when: { evaluator: staff }, serve: large }
     owner: checkout

@@ -1,10 +1,11 @@
+# yaml-language-server: $schema=../../../../flags.schema.json
 flags:
   new-checkout:
     description: The one-page checkout
-    state: ENABLED
-    variants: { "on": true, "off": false }
-    defaultVariant: "off"
-    targeting: { if: [{ or: [{ $ref: staff }, { $ref: in-staging }] }, "on"] }
+    value: false
+    rules:
+      - { when: { evaluator: staff }, serve: "on" }
+      - { when: { evaluator: in-staging }, serve: "on" }
     rollout:
       variant: "on"
       steps:

@@ -17,6 +17,7 @@ import javax.annotation.Nullable;
 import pulumiflagd.flagd.enums.Delivery;
 import pulumiflagd.flagd.enums.OnBreakingChange;
 import pulumiflagd.flagd.enums.Validation;
+import pulumiflagd.flagd.inputs.ConditionArgs;
 import pulumiflagd.flagd.inputs.FlagArgs;
 import pulumiflagd.flagd.inputs.FlagOverrideArgs;
 import pulumiflagd.flagd.inputs.FlagTestArgs;
@@ -72,6 +73,21 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+     * 
+     */
+    @Import(name="conditions")
+    private @Nullable Output<Map<String,ConditionArgs>> conditions;
+
+    /**
+     * @return Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+     * 
+     */
+    public Optional<Output<Map<String,ConditionArgs>>> conditions() {
+        return Optional.ofNullable(this.conditions);
+    }
+
+    /**
      * The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment&#39;s for one of its own sets.
      * 
      */
@@ -117,14 +133,14 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+     * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
      * 
      */
     @Import(name="evaluators")
     private @Nullable Output<Map<String,Object>> evaluators;
 
     /**
-     * @return Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+     * @return JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
      * 
      */
     public Optional<Output<Map<String,Object>>> evaluators() {
@@ -147,14 +163,14 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      * 
      */
     @Import(name="files")
     private @Nullable List<String> files;
 
     /**
-     * @return Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * @return Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      * 
      */
     public Optional<List<String>> files() {
@@ -392,6 +408,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         this.adopt = $.adopt;
         this.allowBreaking = $.allowBreaking;
         this.annotations = $.annotations;
+        this.conditions = $.conditions;
         this.contextValues = $.contextValues;
         this.delivery = $.delivery;
         this.document = $.document;
@@ -487,6 +504,27 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
+         * @param conditions Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder conditions(@Nullable Output<Map<String,ConditionArgs>> conditions) {
+            $.conditions = conditions;
+            return this;
+        }
+
+        /**
+         * @param conditions Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder conditions(Map<String,ConditionArgs> conditions) {
+            return conditions(Output.of(conditions));
+        }
+
+        /**
          * @param contextValues The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment&#39;s for one of its own sets.
          * 
          * @return builder
@@ -540,7 +578,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param evaluators Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+         * @param evaluators JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
          * 
          * @return builder
          * 
@@ -551,7 +589,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param evaluators Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+         * @param evaluators JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
          * 
          * @return builder
          * 
@@ -572,7 +610,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param files Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+         * @param files Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
          * 
          * @return builder
          * 
@@ -583,7 +621,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param files Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+         * @param files Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
          * 
          * @return builder
          * 

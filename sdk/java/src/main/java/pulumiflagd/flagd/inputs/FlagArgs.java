@@ -7,16 +7,19 @@ import com.pulumi.core.Output;
 import com.pulumi.core.annotations.Import;
 import java.lang.Object;
 import java.lang.String;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import javax.annotation.Nullable;
 import pulumiflagd.flagd.enums.FlagState;
+import pulumiflagd.flagd.inputs.FlagRuleArgs;
 import pulumiflagd.flagd.inputs.RolloutArgs;
+import pulumiflagd.flagd.inputs.SplitArgs;
 
 
 /**
- * One flag, in flagd&#39;s own form.
+ * One flag: its variants, and who gets which.
  * 
  */
 public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
@@ -99,18 +102,48 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * A share of the users whom `targeting` leaves to the default, now or in dated steps.
+     * A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
      * 
      */
     @Import(name="rollout")
     private @Nullable Output<RolloutArgs> rollout;
 
     /**
-     * @return A share of the users whom `targeting` leaves to the default, now or in dated steps.
+     * @return A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
      * 
      */
     public Optional<Output<RolloutArgs>> rollout() {
         return Optional.ofNullable(this.rollout);
+    }
+
+    /**
+     * Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+     * 
+     */
+    @Import(name="rules")
+    private @Nullable Output<List<FlagRuleArgs>> rules;
+
+    /**
+     * @return Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+     * 
+     */
+    public Optional<Output<List<FlagRuleArgs>>> rules() {
+        return Optional.ofNullable(this.rules);
+    }
+
+    /**
+     * Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+     * 
+     */
+    @Import(name="split")
+    private @Nullable Output<SplitArgs> split;
+
+    /**
+     * @return Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+     * 
+     */
+    public Optional<Output<SplitArgs>> split() {
+        return Optional.ofNullable(this.split);
     }
 
     /**
@@ -182,6 +215,8 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
         this.metadata = $.metadata;
         this.owner = $.owner;
         this.rollout = $.rollout;
+        this.rules = $.rules;
+        this.split = $.split;
         this.state = $.state;
         this.targeting = $.targeting;
         this.value = $.value;
@@ -312,7 +347,7 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param rollout A share of the users whom `targeting` leaves to the default, now or in dated steps.
+         * @param rollout A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
          * 
          * @return builder
          * 
@@ -323,13 +358,65 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param rollout A share of the users whom `targeting` leaves to the default, now or in dated steps.
+         * @param rollout A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
          * 
          * @return builder
          * 
          */
         public Builder rollout(RolloutArgs rollout) {
             return rollout(Output.of(rollout));
+        }
+
+        /**
+         * @param rules Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder rules(@Nullable Output<List<FlagRuleArgs>> rules) {
+            $.rules = rules;
+            return this;
+        }
+
+        /**
+         * @param rules Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder rules(List<FlagRuleArgs> rules) {
+            return rules(Output.of(rules));
+        }
+
+        /**
+         * @param rules Who gets which variant. The first rule that holds decides. Not together with `targeting`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder rules(FlagRuleArgs... rules) {
+            return rules(List.of(rules));
+        }
+
+        /**
+         * @param split Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder split(@Nullable Output<SplitArgs> split) {
+            $.split = split;
+            return this;
+        }
+
+        /**
+         * @param split Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder split(SplitArgs split) {
+            return split(Output.of(split));
         }
 
         /**

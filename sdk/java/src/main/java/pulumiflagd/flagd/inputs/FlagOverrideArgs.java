@@ -54,14 +54,14 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Replaces the given fields of the flag&#39;s rollout. `{ percent }` holds it at that share.
+     * Replaces the given fields of the flag&#39;s rollout, or its whole split. `{ percent }` holds it at that share.
      * 
      */
     @Import(name="rollout")
     private @Nullable Output<RolloutArgs> rollout;
 
     /**
-     * @return Replaces the given fields of the flag&#39;s rollout. `{ percent }` holds it at that share.
+     * @return Replaces the given fields of the flag&#39;s rollout, or its whole split. `{ percent }` holds it at that share.
      * 
      */
     public Optional<Output<RolloutArgs>> rollout() {
@@ -84,14 +84,14 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Replaces the flag&#39;s rule.
+     * Replaces the flag&#39;s `targeting` or `rules`.
      * 
      */
     @Import(name="targeting")
     private @Nullable Output<Object> targeting;
 
     /**
-     * @return Replaces the flag&#39;s rule.
+     * @return Replaces the flag&#39;s `targeting` or `rules`.
      * 
      */
     public Optional<Output<Object>> targeting() {
@@ -185,7 +185,7 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param rollout Replaces the given fields of the flag&#39;s rollout. `{ percent }` holds it at that share.
+         * @param rollout Replaces the given fields of the flag&#39;s rollout, or its whole split. `{ percent }` holds it at that share.
          * 
          * @return builder
          * 
@@ -196,7 +196,7 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param rollout Replaces the given fields of the flag&#39;s rollout. `{ percent }` holds it at that share.
+         * @param rollout Replaces the given fields of the flag&#39;s rollout, or its whole split. `{ percent }` holds it at that share.
          * 
          * @return builder
          * 
@@ -227,7 +227,7 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param targeting Replaces the flag&#39;s rule.
+         * @param targeting Replaces the flag&#39;s `targeting` or `rules`.
          * 
          * @return builder
          * 
@@ -238,7 +238,7 @@ public final class FlagOverrideArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param targeting Replaces the flag&#39;s rule.
+         * @param targeting Replaces the flag&#39;s `targeting` or `rules`.
          * 
          * @return builder
          * 

@@ -7,6 +7,7 @@ import com.pulumi.core.Output;
 import com.pulumi.core.annotations.Import;
 import com.pulumi.exceptions.MissingRequiredPropertyException;
 import java.lang.Boolean;
+import java.lang.Integer;
 import java.lang.String;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,6 +35,21 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
      */
     public Optional<Output<String>> certPath() {
         return Optional.ofNullable(this.certPath);
+    }
+
+    /**
+     * The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+     * 
+     */
+    @Import(name="maxMsgSize")
+    private @Nullable Output<Integer> maxMsgSize;
+
+    /**
+     * @return The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+     * 
+     */
+    public Optional<Output<Integer>> maxMsgSize() {
+        return Optional.ofNullable(this.maxMsgSize);
     }
 
     /**
@@ -100,6 +116,7 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
 
     private GrpcSourceArgs(GrpcSourceArgs $) {
         this.certPath = $.certPath;
+        this.maxMsgSize = $.maxMsgSize;
         this.providerId = $.providerId;
         this.selector = $.selector;
         this.target = $.target;
@@ -143,6 +160,27 @@ public final class GrpcSourceArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder certPath(String certPath) {
             return certPath(Output.of(certPath));
+        }
+
+        /**
+         * @param maxMsgSize The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder maxMsgSize(@Nullable Output<Integer> maxMsgSize) {
+            $.maxMsgSize = maxMsgSize;
+            return this;
+        }
+
+        /**
+         * @param maxMsgSize The largest message to accept, in bytes. One message holds all the selected flags. Needs flagd v0.11.2. Default: 4194304.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder maxMsgSize(Integer maxMsgSize) {
+            return maxMsgSize(Output.of(maxMsgSize));
         }
 
         /**

@@ -18,6 +18,7 @@ import javax.annotation.Nullable;
 import pulumiflagd.flagd.enums.Delivery;
 import pulumiflagd.flagd.enums.OnBreakingChange;
 import pulumiflagd.flagd.enums.Validation;
+import pulumiflagd.flagd.inputs.ConditionArgs;
 import pulumiflagd.flagd.inputs.FlagArgs;
 import pulumiflagd.flagd.inputs.FlagOverrideArgs;
 import pulumiflagd.flagd.inputs.FlagTestArgs;
@@ -77,6 +78,21 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+     * 
+     */
+    @Import(name="conditions")
+    private @Nullable Output<Map<String,ConditionArgs>> conditions;
+
+    /**
+     * @return Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+     * 
+     */
+    public Optional<Output<Map<String,ConditionArgs>>> conditions() {
+        return Optional.ofNullable(this.conditions);
+    }
+
+    /**
      * The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment&#39;s for one of its own sets.
      * 
      */
@@ -122,14 +138,14 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+     * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
      * 
      */
     @Import(name="evaluators")
     private @Nullable Output<Map<String,Object>> evaluators;
 
     /**
-     * @return Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+     * @return JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
      * 
      */
     public Optional<Output<Map<String,Object>>> evaluators() {
@@ -152,14 +168,14 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      * 
      */
     @Import(name="files")
     private @Nullable List<String> files;
 
     /**
-     * @return Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+     * @return Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
      * 
      */
     public Optional<List<String>> files() {
@@ -397,6 +413,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         this.adopt = $.adopt;
         this.allowBreaking = $.allowBreaking;
         this.annotations = $.annotations;
+        this.conditions = $.conditions;
         this.contextValues = $.contextValues;
         this.delivery = $.delivery;
         this.document = $.document;
@@ -492,6 +509,27 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
+         * @param conditions Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder conditions(@Nullable Output<Map<String,ConditionArgs>> conditions) {
+            $.conditions = conditions;
+            return this;
+        }
+
+        /**
+         * @param conditions Conditions that `flags` share, by name. A rule uses one as `{ evaluator: &#34;name&#34; }`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder conditions(Map<String,ConditionArgs> conditions) {
+            return conditions(Output.of(conditions));
+        }
+
+        /**
          * @param contextValues The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment&#39;s for one of its own sets.
          * 
          * @return builder
@@ -545,7 +583,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param evaluators Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+         * @param evaluators JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
          * 
          * @return builder
          * 
@@ -556,7 +594,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param evaluators Rules that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
+         * @param evaluators JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
          * 
          * @return builder
          * 
@@ -577,7 +615,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param files Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+         * @param files Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
          * 
          * @return builder
          * 
@@ -588,7 +626,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param files Files and folders that make one set: their flags, `$evaluators`, `metadata` and `tests` together.
+         * @param files Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
          * 
          * @return builder
          * 

@@ -38,6 +38,21 @@ public final class RolloutArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * What the rollout is for.
+     * 
+     */
+    @Import(name="description")
+    private @Nullable Output<String> description;
+
+    /**
+     * @return What the rollout is for.
+     * 
+     */
+    public Optional<Output<String>> description() {
+        return Optional.ofNullable(this.description);
+    }
+
+    /**
      * The share, from 0 to 100, with at most three decimals. Not together with `steps`.
      * 
      */
@@ -86,6 +101,7 @@ public final class RolloutArgs extends com.pulumi.resources.ResourceArgs {
 
     private RolloutArgs(RolloutArgs $) {
         this.by = $.by;
+        this.description = $.description;
         this.percent = $.percent;
         this.steps = $.steps;
         this.variant = $.variant;
@@ -128,6 +144,27 @@ public final class RolloutArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder by(String by) {
             return by(Output.of(by));
+        }
+
+        /**
+         * @param description What the rollout is for.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder description(@Nullable Output<String> description) {
+            $.description = description;
+            return this;
+        }
+
+        /**
+         * @param description What the rollout is for.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder description(String description) {
+            return description(Output.of(description));
         }
 
         /**

@@ -9,6 +9,8 @@ import com.pulumi.exceptions.MissingRequiredPropertyException;
 import java.lang.Double;
 import java.lang.String;
 import java.util.Objects;
+import java.util.Optional;
+import javax.annotation.Nullable;
 
 
 /**
@@ -35,6 +37,21 @@ public final class RolloutStepArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * What the step is for.
+     * 
+     */
+    @Import(name="description")
+    private @Nullable Output<String> description;
+
+    /**
+     * @return What the step is for.
+     * 
+     */
+    public Optional<Output<String>> description() {
+        return Optional.ofNullable(this.description);
+    }
+
+    /**
      * The share from then on.
      * 
      */
@@ -53,6 +70,7 @@ public final class RolloutStepArgs extends com.pulumi.resources.ResourceArgs {
 
     private RolloutStepArgs(RolloutStepArgs $) {
         this.at = $.at;
+        this.description = $.description;
         this.percent = $.percent;
     }
 
@@ -93,6 +111,27 @@ public final class RolloutStepArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder at(String at) {
             return at(Output.of(at));
+        }
+
+        /**
+         * @param description What the step is for.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder description(@Nullable Output<String> description) {
+            $.description = description;
+            return this;
+        }
+
+        /**
+         * @param description What the step is for.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder description(String description) {
+            return description(Output.of(description));
         }
 
         /**

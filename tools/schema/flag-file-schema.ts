@@ -1,0 +1,89 @@
+/** The JSON Schema of a flag file, for editors. It is made from the types of a FlagSet's arguments. */
+import type { ObjectSpec, PropertySpec, TypeSpec } from "../../provider/core/schema";
+import { PACKAGE } from "./identity";
+import type { PackageSchema } from "./package-schema";
+
+type JsonSchema = Record<string, unknown>;
+
+/** Keys that a set takes for comments, for YAML anchors, or for another tool's. */
+const SET_ASIDE = { "^(_|\\.|x-|//|\\$comment)": true };
+
+/** The fields where null has a meaning. A Pulumi schema cannot say so. */
+const NULLABLE = ["Flag.defaultVariant", "FlagTest.variant"];
+
+/** The fields that only a file has. */
+const FILE_FIELDS: Record<string, Record<string, JsonSchema>> = {
+  Flag: {
+    key: { type: "string", description: "The flag's key, where `flags` is a list." },
+    flagType: {
+      enum: ["boolean", "string", "integer", "float", "object"],
+      description: "The type that `pulumi-flagd manifest` gives applications.",
+    },
+    defaultValue: { description: "The default that `pulumi-flagd manifest` gives applications." },
+  },
+  FlagTest: { description: { type: "string", description: "What the test is for." } },
+};
+
+export function flagFileSchema({ resources, types }: PackageSchema): JsonSchema {
+  const definitions: Record<string, JsonSchema> = {};
+
+  function convert({ $ref, type, items, additionalProperties, description }: PropertySpec): JsonSchema {
+    if ($ref === undefined) {
+      const members = additionalProperties && { additionalProperties: convert(additionalProperties) };
+      return { description, type, items: items && convert(items), ...members };
+    }
+    if (!$ref.startsWith("#/types/")) return { description };
+    // Draft 7 ignores whatever stands beside a $ref.
+    return description === undefined ? referTo($ref) : { description, allOf: [referTo($ref)] };
+  }
+
+  function referTo(reference: NonNullable<TypeSpec["$ref"]>): JsonSchema {
+    const name = reference.slice(reference.lastIndexOf(":") + 1);
+    const type = types[reference.replace("#/types/", "")]!;
+    if (!definitions[name]) {
+      // A type may hold itself, so its place is taken before its fields are converted.
+      definitions[name] = {};
+      definitions[name] = "enum" in type ? { enum: type.enum.map(({ value }) => value) } : object(name, type);
+    }
+    return { $ref: `#/definitions/${name}` };
+  }
+
+  function object(name: string, { description, properties, required = [] }: ObjectSpec): JsonSchema {
+    const fields = Object.entries(properties).map(([field, spec]): [string, JsonSchema] => [
+      field,
+      { ...convert(spec), ...(NULLABLE.includes(`${name}.${field}`) && { type: [spec.type, "null"] }) },
+    ]);
+    return {
+      description,
+      ...closedObject({ ...Object.fromEntries(fields), ...FILE_FIELDS[name] }),
+      ...(required.length > 0 && { required }),
+    };
+  }
+
+  const set = resources[`${PACKAGE}:index:FlagSet`]!.inputProperties;
+  const flag = convert(set.flags!.additionalProperties!);
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "A flag file of pulumi-flagd",
+    ...closedObject({
+      $schema: { type: "string" },
+      description: { type: "string", description: "What these flags are for." },
+      flags: {
+        description: set.flags!.description,
+        type: ["object", "array"],
+        patternProperties: { "^(_comment|\\$comment|//)": true },
+        additionalProperties: flag,
+        items: flag,
+      },
+      conditions: convert(set.conditions!),
+      $evaluators: convert(set.evaluators!),
+      metadata: convert(set.metadata!),
+      tests: convert(set.tests!),
+    }),
+    definitions,
+  };
+}
+
+function closedObject(properties: Record<string, JsonSchema>): JsonSchema {
+  return { type: "object", properties, patternProperties: SET_ASIDE, additionalProperties: false };
+}
