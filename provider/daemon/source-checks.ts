@@ -89,7 +89,7 @@ function checkGrpc(grpc: Cursor<Source["grpc"]>, args: DaemonArguments, needs: V
       "is not a gRPC target. Give host:port with no scheme, and tls: true for TLS.",
     );
   }
-  checkSelector(grpc.at("selector") as TextCursor);
+  checkSelector(grpc.at("selector"));
   checkRange(grpc.at("maxMsgSize"), 1);
   needs(grpc.at("maxMsgSize"), "v0.11.2");
   const certPath = grpc.at("certPath");

@@ -1,7 +1,7 @@
 /** Reads and checks a condition on one attribute. */
 import { type Json, type JsonObject, kindOf } from "../../base/json";
 import { quote, quoteAll } from "../../base/wording";
-import { type AttributeValue, when } from "../builders/conditions";
+import { when } from "../builders/conditions";
 import type { Rule } from "../builders/rule";
 import { isRounded } from "../check/values";
 import { parseVersion } from "../evaluate/sem-ver";
@@ -42,7 +42,7 @@ export function readAttributeTest(
     if (typeof value === "object")
       return refuse(at, `with ${kindOf(value)} as "equals". Give one value; for several, use "oneOf".`);
     checkValues(attribute, [value], at, scope);
-    return when.equals(attribute, value as AttributeValue);
+    return when.equals(attribute, value);
   }
   if (test === "oneOf") {
     const fault = faultOfChoices(value);

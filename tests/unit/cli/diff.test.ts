@@ -64,8 +64,8 @@ describe("pulumi-flagd diff", () => {
   });
 
   it("says why an edit does nothing, and refuses to compare without a shared evaluator", () => {
-    const slip = write("slip.json", { flags: { f: { ...flag(rollout(10)), rollout: { variant: "on", share: 5 } } } });
-    assert.match(diff(ten, slip).stderr, /^warning: .*"rollout" that is ignored/);
+    const slip = write("slip.json", { flags: { f: { ...flag(rollout(10)), rolout: { variant: "on", percent: 5 } } } });
+    assert.match(diff(ten, slip).stderr, /^warning: .*"rolout", which is ignored/);
 
     const [some, most] = [10, 90].map((percent) =>
       write(`ref-${percent}.json`, { flags: { f: flag({ if: [{ $ref: "staff" }, "on", rollout(percent)] }) } }),
