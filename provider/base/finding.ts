@@ -18,8 +18,11 @@ export function isError(finding: Finding): boolean {
 
 /** `flags.yaml:12: flags.f.state: The message. [code]`, with nothing that a terminal or Pulumi's colours act on. */
 export function formatFinding({ file, line, path, message, code }: Finding): string {
-  const lineAlone = line === undefined ? undefined : `line ${line}`;
-  const place = file === undefined ? lineAlone : line === undefined ? file : `${file}:${line}`;
-  const text = `${[place, path, message].filter(Boolean).join(": ")} [${code}]`;
+  const text = `${[formatSource({ file, line }), path, message].filter(Boolean).join(": ")} [${code}]`;
   return printable(text).replaceAll("<{%", "\\u003c{%");
+}
+
+/** `flags.yaml:12`, or as much of it as is known. */
+export function formatSource({ file, line }: Pick<Finding, "file" | "line">): string | undefined {
+  return line === undefined ? file : file === undefined ? `line ${line}` : `${file}:${line}`;
 }

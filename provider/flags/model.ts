@@ -48,6 +48,8 @@ export interface WrittenRule {
   condition: Json | undefined;
   result: Json;
   form: "serve" | "rollout" | "split";
+  /** What stands under that field. */
+  written: Json;
   place: Place;
 }
 
@@ -64,10 +66,14 @@ export interface CheckedSet {
   flags: CheckedFlag[];
   metadata: JsonObject;
   flagSetId: string | undefined;
-  /** The file and the line of a place, as `flags.yaml:12`. Undefined for one in a program's arguments. */
-  sourceOf(place: Place): string | undefined;
-  /** The name of the shared condition or evaluator that a part of a rule was inlined from. */
-  evaluatorName(rule: Json): string | undefined;
+  /** Neither for a place in a program's arguments. */
+  locate(place: Place): { file?: string; line?: number };
+  /** Where the shared condition or evaluator was written that a part of a rule was inlined from. */
+  originOf(rule: Json): Place | undefined;
+}
+
+export function evaluatorName(rule: Json, set: Pick<CheckedSet, "originOf">): string | undefined {
+  return set.originOf(rule)?.step as string | undefined;
 }
 
 /** What tells flags apart in flagd: the key within its `flagSetId`. */

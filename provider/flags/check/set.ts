@@ -96,20 +96,25 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
       }
     }
     attributes.checkNames([root.tests, options.tests].flat());
-    const evaluatorName = (rule: Json): string | undefined => evaluators.originOf(rule)?.step as string | undefined;
     const unique = Array.isArray(written) ? withoutDuplicates(flags, report) : flags;
-    return { flags: unique, metadata, flagSetId, evaluatorName, sourceOf: (place) => sourceOf(document, place) };
+    return {
+      flags: unique,
+      metadata,
+      flagSetId,
+      originOf: (rule) => evaluators.originOf(rule),
+      locate: (place) => locate(document, place),
+    };
   } catch (error) {
     if (error instanceof LimitReached) return undefined;
     throw error;
   }
 }
 
-function sourceOf(document: FlagDocument, place: Place): string | undefined {
+function locate(document: FlagDocument, place: Place): ReturnType<CheckedSet["locate"]> {
   const path = pathOf(place);
-  if (path[0] === OVERRIDES.step) return undefined;
+  if (path[0] === OVERRIDES.step) return {};
   const { file, line } = document.locate(path);
-  return line === undefined ? file : file === undefined ? `line ${line}` : `${file}:${line}`;
+  return { file, line };
 }
 
 /** flagd's test is that the evaluator's JSON is shorter than three characters. */

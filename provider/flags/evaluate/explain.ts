@@ -7,8 +7,9 @@ import { placeInSplit } from "./fractional";
 import type { Run } from "./iteration";
 import { isTruthy, RuleError } from "./values";
 import { isEmptyObject, isObject, type Json, type JsonObject } from "../../base/json";
-import type { CheckedFlag, CheckedSet, WrittenRule } from "../model";
-import { ruleTitle, writtenWords } from "../rules/words";
+import { formatSource } from "../../base/finding";
+import { type CheckedFlag, type CheckedSet, evaluatorName, type WrittenRule } from "../model";
+import { explainedWords, ruleName } from "../rules/words";
 import { attributeWords, conditionWords } from "./condition-words";
 
 /** Of a long chain, the first conditions that do not hold are told, and the rest counted. */
@@ -64,7 +65,7 @@ class Tracer {
   follow(rule: Json): void {
     const operator = operatorOf(rule);
     if (operator === undefined) return;
-    const name = this.set.evaluatorName(rule);
+    const name = evaluatorName(rule, this.set);
     if (name !== undefined) this.sentences.push(`The evaluator ${showValue(name)} decides.`);
     const operands = (rule as JsonObject)[operator] as Json;
     if (operator === "fractional") this.split(operands);
@@ -93,11 +94,13 @@ class Tracer {
   }
 
   private tellWritten(rule: WrittenRule, holds: boolean): void {
-    const title = ruleTitle(rule, this.set).replace(/^./, (letter) => letter.toUpperCase());
+    const name = ruleName(rule).replace(/^./, (letter) => letter.toUpperCase());
+    const source = formatSource(this.set.locate(rule.place));
+    const title = source === undefined ? name : `${name} (${source})`;
     const { condition } = rule;
     if (condition === undefined) return void this.sentences.push(`${title} applies.`);
     const verdict = holds ? "holds" : "does not hold";
-    this.sentences.push(`${title}, when ${writtenWords(condition, this.set)}, ${verdict}${this.seenBy(condition)}.`);
+    this.sentences.push(`${title}, when ${explainedWords(condition, this.set)}, ${verdict}${this.seenBy(condition)}.`);
   }
 
   /** Tells of a rollout or a split, without the `if`s that deliver its steps and guard its attribute. */
@@ -135,7 +138,7 @@ class Tracer {
       return holds ? this.follow(tested) : undefined;
     const names = this.evaluatorsIn(condition).map((name) => showValue(name));
     const subject =
-      this.set.evaluatorName(condition) !== undefined
+      evaluatorName(condition, this.set) !== undefined
         ? `The evaluator ${names[0]}`
         : names.length > 0
           ? `The condition with ${names.join(", ")}`
@@ -164,7 +167,7 @@ class Tracer {
 
   private evaluatorsIn(rule: Json): string[] {
     if (typeof rule !== "object" || rule === null) return [];
-    const name = this.set.evaluatorName(rule);
+    const name = evaluatorName(rule, this.set);
     return name === undefined ? [...new Set(Object.values(rule).flatMap((part) => this.evaluatorsIn(part)))] : [name];
   }
 

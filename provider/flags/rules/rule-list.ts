@@ -45,7 +45,7 @@ function readRule(written: Json, place: Place, scope: FlagScope): WrittenRule | 
   const condition = isForEveryone ? undefined : readCondition(written.when ?? {}, child(place, "when"), scope);
   const result = readResult(form, written[form] as Json, child(place, form), scope);
   if (result === undefined || (condition === undefined && !isForEveryone)) return undefined;
-  return { condition, result, form, place };
+  return { condition, result, form, written: written[form] as Json, place };
 }
 
 function readResult(form: WrittenRule["form"], written: Json, place: Place, scope: FlagScope): Json | undefined {
@@ -80,5 +80,5 @@ export function readFallback(entry: FlagEntry, scope: FlagScope): WrittenRule | 
     const message = `has a rollout of ${quote(rollout.variant)}, which is its default, so it moves nobody. Remove the rollout.`;
     scope.report("constant-rule", place, message);
   }
-  return { condition: undefined, result, form, place };
+  return { condition: undefined, result, form, written: entry.fields[form] as Json, place };
 }

@@ -1,43 +1,84 @@
-/** A flag's rules in their author's terms: by number, file and line, and with the names of shared conditions. */
+/** A flag's rules in their author's terms: by number, and with the names of shared conditions. */
 import { isSameJson, type Json, type JsonObject } from "../../base/json";
 import { operatorOf } from "../calls";
-import { showName } from "../compare/show";
+import { showName, showValue } from "../compare/show";
 import { conditionWords } from "../evaluate/condition-words";
-import type { CheckedSet, WrittenRule } from "../model";
+import { type CheckedSet, evaluatorName, type WrittenRule } from "../model";
 
-type Names = Pick<CheckedSet, "evaluatorName">;
+type Origins = Pick<CheckedSet, "originOf">;
 
-/** `rule 2 (flags.yaml:12)`, or `the rollout (flags.yaml:15)` for the flag's own. */
-export function ruleTitle({ form, place }: WrittenRule, set: Pick<CheckedSet, "sourceOf">): string {
-  const title = typeof place.step === "number" ? `rule ${place.step + 1}` : `the ${form}`;
-  const source = set.sourceOf(place);
-  return source === undefined ? title : `${title} (${source})`;
+const MOST_LISTED = 8;
+const MOST_CHARACTERS = 300;
+
+/** `rule 2`, or `the rollout` for the flag's own. */
+export function ruleName({ form, place }: WrittenRule): string {
+  return typeof place.step === "number" ? `rule ${place.step + 1}` : `the ${form}`;
+}
+
+/** `when staff, serve on`. */
+export function ruleWords({ condition, form, written }: WrittenRule, set: Origins): string {
+  const result = form === "serve" ? `serve ${variantWords(written)}` : shareWords(form, written as JsonObject);
+  return condition === undefined ? result : `when ${cut(wordsOf(condition, set, false))}, ${result}`;
+}
+
+/** What a shared condition stands for. */
+export function definitionWords(condition: Json, set: Origins): string {
+  return cut(spelledOut(condition, set, false));
 }
 
 /** A condition, with each shared one as its name and then what it stands for: `staff (team is "core")`. */
-export function writtenWords(condition: Json, names: Names): string {
-  const name = names.evaluatorName(condition);
-  const words = spelledOut(condition, names);
-  return name === undefined ? words : `${showName(name)} (${words})`;
+export function explainedWords(condition: Json, set: Origins): string {
+  return wordsOf(condition, set, true);
 }
 
-function spelledOut(condition: Json, names: Names): string {
+function shareWords(form: "rollout" | "split", written: JsonObject): string {
+  const { variant, variants, steps, percent, by, seed } = written;
+  const options = `${by ? `, by ${showName(by as string)}` : ""}${seed ? `, seed ${showValue(seed)}` : ""}`;
+  if (form === "rollout") {
+    const share = steps
+      ? listed(steps, (step) => `${showValue(step.percent!)}% at ${step.at as string}`)
+      : `${showValue(percent!)}%`;
+    return `roll out ${variantWords(variant!)} to ${share}${options}`;
+  }
+  const sides = listed(variants!, (side) => `${variantWords(side.variant!)} (weight ${showValue(side.weight!)})`);
+  return `split ${showValue(percent ?? 100)}% among ${sides}${options}`;
+}
+
+function listed(list: Json, itemWords: (item: JsonObject) => string): string {
+  const items = list as JsonObject[];
+  const rest = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : "";
+  return items.slice(0, MOST_LISTED).map(itemWords).join(", ") + rest;
+}
+
+function variantWords(name: Json): string {
+  return typeof name === "string" ? showName(name) : showValue(name);
+}
+
+function cut(words: string): string {
+  return words.length > MOST_CHARACTERS ? `${[...words].slice(0, MOST_CHARACTERS).join("")}…` : words;
+}
+
+function wordsOf(condition: Json, set: Origins, explainsNames: boolean): string {
+  const name = evaluatorName(condition, set);
+  if (name === undefined) return spelledOut(condition, set, explainsNames);
+  return explainsNames ? `${showName(name)} (${spelledOut(condition, set, true)})` : showName(name);
+}
+
+function spelledOut(condition: Json, set: Origins, explainsNames: boolean): string {
   const operator = operatorOf(condition) ?? "";
   const operands = ["and", "or", "!"].includes(operator) ? (condition as JsonObject)[operator] : undefined;
   if (!Array.isArray(operands)) return conditionWords(condition);
   if (isNumberTest(condition)) return conditionWords(operands[1]!);
-  const [first = null] = operands;
-  const isNamed = (part: Json): boolean => names.evaluatorName(part) !== undefined;
+  const isNamed = (part: Json): boolean => evaluatorName(part, set) !== undefined;
   const isJunction = (part: Json): boolean => ["and", "or"].includes(operatorOf(part) ?? "");
+  const words = (part: Json): string => wordsOf(part, set, explainsNames);
   if (operator === "!") {
-    if (isNamed(first)) return `not ${writtenWords(first, names)}`;
-    return isJunction(first) ? `not (${spelledOut(first, names)})` : conditionWords(condition);
+    const [inner = null] = operands;
+    if (isNamed(inner)) return `not ${words(inner)}`;
+    return isJunction(inner) ? `not (${words(inner)})` : conditionWords(condition);
   }
-  const partWords = (part: Json): string =>
-    isJunction(part) && !isNamed(part) && !isNumberTest(part)
-      ? `(${spelledOut(part, names)})`
-      : writtenWords(part, names);
-  return operands.map(partWords).join(` ${operator} `);
+  const needsBrackets = (part: Json): boolean => isJunction(part) && !isNamed(part) && !isNumberTest(part);
+  return operands.map((part) => (needsBrackets(part) ? `(${words(part)})` : words(part))).join(` ${operator} `);
 }
 
 /** A bound on a number is delivered behind a test that the attribute is there, which its author did not write. */
