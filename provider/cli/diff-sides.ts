@@ -50,7 +50,13 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
     const checked = compileDocument(document, { skipsTests: true }, rawFindings)?.set.flags ?? [];
     // A file of a folder that cannot be joined spoils the whole set.
     if (!rawFindings.slice(document.parts ? 0 : known).some(isFatal)) {
-      return checked.map(({ key, flagSetId, definition }) => ({ key, flagSetId, definition, manifest: document.name }));
+      return checked.map(({ key, flagSetId, definition, isPublic }) => ({
+        key,
+        flagSetId,
+        definition,
+        isPublic,
+        manifest: document.name,
+      }));
     }
     for (const { key } of checked) unloadedKeys.push(key);
     return [];

@@ -1,6 +1,6 @@
 /** Compares a set's document with what a pod serves. */
 import type { ComparedFlag } from "../flags/compare/change";
-import { flagsIn } from "../flags/compare/flags-in";
+import { entriesIn } from "../flags/compare/flags-in";
 import { groupBy } from "../base/group-by";
 import { getOwn, isObject, isSameJson, type Json, type JsonObject } from "../base/json";
 
@@ -19,7 +19,7 @@ export interface Reader {
  * not among them, unless it is the `only` one that is asked about.
  */
 export async function staleFlags(document: JsonObject, reader: Reader, only?: string): Promise<string[]> {
-  const expected = groupBy(flagsIn(document), ({ key }) => key);
+  const expected = groupBy(entriesIn(document), ({ key }) => key);
   const inherited = isObject(document.metadata) ? document.metadata : {};
   const served = await reader.fetchFlags(reader.uri);
   const flagSets = new Map<string, Promise<ServedFlags>>();

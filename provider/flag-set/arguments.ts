@@ -37,6 +37,11 @@ export interface FlagArgs {
   rollout?: Input<RolloutArgs>;
   /** Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`. */
   split?: Input<SplitArgs>;
+  /**
+   * Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client.
+   * @default false
+   */
+  public?: Input<boolean>;
   /** What the flag is for. */
   description?: Input<string>;
   /** The team that answers for the flag. */

@@ -121,14 +121,14 @@ function checkFlagSet(
     set.at("adopt").error("A rollout makes a new ConfigMap for each change, so there is none to adopt. Remove adopt.");
   }
   const name = set.at("name").value ?? "";
-  const content = set.unknown ? Veiled.unknown<CompiledFlagSet>() : compile(set, environment);
+  const secretFlags = new Veils(veilsOf(deliveredParts(given), isSecret)).flagKeys;
+  const content = set.unknown ? Veiled.unknown<CompiledFlagSet>() : compile(set, environment, secretFlags);
   if (given.usedBy) checkApplications(set.at("usedBy"), [content], { validation: peek(given.validation) });
   if (adopt === true && delivery === "reload" && content instanceof Veiled && content.secret) {
     const risk =
       "An import stores the ConfigMap's data in the state as plain text, and a refresh adds the secret flags.";
     set.at("adopt").warn(`${risk} Run pulumi up a second time before any refresh: that encrypts it.`);
   }
-  const secretFlags = content instanceof Veiled ? new Veils(veilsOf(deliveredParts(given), isSecret)).flagKeys : [];
   return { ...given, name, objectName: name, path: set.path, delivery, adopt, content, secretFlags };
 }
 
@@ -142,7 +142,11 @@ function isSecret(part: unknown): boolean {
   return reveal(part).secret;
 }
 
-function compile(set: Cursor<FlagSetArguments>, inherited: Environment): Value<CompiledFlagSet> {
+function compile(
+  set: Cursor<FlagSetArguments>,
+  inherited: Environment,
+  secretFlags: SecretFlags,
+): Value<CompiledFlagSet> {
   const given = set.value ?? {};
   const delivered = deliveredParts(given);
   const { flagdVersion = inherited.flagdVersion, contextValues = inherited.contextValues } = given;
@@ -157,6 +161,7 @@ function compile(set: Cursor<FlagSetArguments>, inherited: Environment): Value<C
     ...(tests.known ? (tests.content as FlagSetInput) : { skipsTests: true }),
     validation: validation.known ? validation.content : "warn",
     secret: content.secret || tests.secret ? veilsOf({ ...delivered, ...tested }, isSecret) : [],
+    secretFlags,
     unknown: content.known ? [] : veilsOf(delivered, (part) => !reveal(part).known),
     delivery: given.delivery,
   });

@@ -1,16 +1,16 @@
 import { flagTypeOf, type OfferedFlag } from "../flags/app-manifest";
 import { hasSplit } from "../flags/calls";
-import type { Level } from "../flags/codes";
+import { CODES, type Level } from "../flags/codes";
 import { type Compilation, compileInput, type FlagSetInput } from "../flags/compile";
 import { type Finding, isError } from "../base/finding";
 import { type RawFinding, toFinding } from "../flags/raw-finding";
 import type { JsonObject } from "../base/json";
 import { formatSize } from "../flags/limits";
-import type { Report } from "../flags/model";
+import { placeOfField, type Report } from "../flags/model";
 import type { Delivery, Validation } from "./arguments";
 import { toFlagSpec } from "./feature-flag";
 import { deliveredSize, deliveredText } from "./text";
-import { type Veil, Veils, withoutUnknownFlags } from "./veils";
+import { type SecretFlags, type Veil, Veils, withoutUnknownFlags } from "./veils";
 
 /** What a ConfigMap holds. */
 const MAX_DELIVERED_BYTES = 1024 * 1024;
@@ -21,6 +21,8 @@ export interface DeliveryInput extends FlagSetInput {
   delivery?: Delivery;
   /** The arguments that come from a secret. Findings quote nothing of them. */
   secret?: readonly Veil[];
+  /** The flags into which a secret may be delivered. */
+  secretFlags?: SecretFlags;
   /** The arguments that are not known yet. The rest is checked, and nothing is compiled. */
   unknown?: readonly Veil[];
 }
@@ -31,7 +33,7 @@ export interface CompiledFlagSet {
   /** A FeatureFlag's `spec.flagSpec`. Only with the delivery "live". */
   flagSpec?: JsonObject;
   flagSetId?: string;
-  keys: OfferedFlag[];
+  keys: (OfferedFlag & { isPublic?: true })[];
   hasSplit: boolean;
   /** The flags that have a `forceVariant`. */
   forced: [flag: string, variant: string][];
@@ -44,12 +46,22 @@ export function compileFlagSet(input: DeliveryInput): { findings: Finding[]; com
   const compilation = compileInput(withoutUnknownFlags(input, unknown), rawFindings);
   const compiled = compilation && fitForDelivery(compilation, delivery);
   const [secrets, unknowns] = [new Veils(secret), new Veils(unknown)];
+  if (compilation) refusePublicSecrets(compilation, input.secretFlags ?? []);
   // With nothing to deliver, "warn" has nothing to let through.
   const validation = compilation || unknown.length > 0 ? input.validation : "error";
   const findings = rawFindings
     .filter((raw) => !unknowns.touch(raw))
     .map((raw) => toFinding(secrets.withhold(raw), { validation }));
   return !compiled || unknown.length > 0 || findings.some(isError) ? { findings } : { findings, compiled };
+}
+
+function refusePublicSecrets({ set, report }: Compilation, secretFlags: SecretFlags): void {
+  const keys = new Set(secretFlags === "all" ? [] : secretFlags);
+  for (const { entry } of set.flags.filter(
+    ({ key, isPublic }) => isPublic && (secretFlags === "all" || keys.has(key)),
+  )) {
+    report("public-secret", placeOfField(entry, "public"), CODES["public-secret"][1]);
+  }
 }
 
 /** The set as its ConfigMap or FeatureFlag holds it. What that object cannot carry is reported. */
@@ -59,10 +71,11 @@ export function fitForDelivery({ set, report }: Compilation, delivery: Delivery)
   checkSize(Buffer.byteLength(text), holder, report, "fatal");
   const flagSpec = delivery === "live" ? toFlagSpec(set, report) : undefined;
   const inSet = (flagSetId?: string): { flagSetId?: string } => (flagSetId === undefined ? {} : { flagSetId });
-  const keys = set.flags.map(({ key, flagSetId, definition }) => ({
+  const keys = set.flags.map(({ key, flagSetId, definition, isPublic }) => ({
     key,
     type: flagTypeOf(definition),
     ...inSet(flagSetId),
+    ...(isPublic && { isPublic }),
   }));
   // Most sets have none, and searching the text is quicker than walking their rules.
   const splits =

@@ -44,6 +44,11 @@ export function toFlagSpec({ flags, metadata }: CheckedSet, report: Report): Jso
       const message = `is in several flag sets, but a FeatureFlag holds each key once. Give each flagSetId its own set, ${OTHER_DELIVERY}.`;
       reportFlag("not-deliverable-live", flag.entry.place, message);
     }
+    if (flag.isPublic) {
+      const message =
+        'is public, which takes a second entry with its key, but a FeatureFlag holds each key once. Give its set the delivery "reload", or remove "public".';
+      reportFlag("not-deliverable-live", placeOfField(flag.entry, "public"), message);
+    }
     checkKey(flag.key, flag.entry.place, reportFlag);
     setOwn(specs, flag.key, toSpec(flag, asWritten(flag, reportFlag)));
   }

@@ -1,4 +1,4 @@
-/** Warns of a key that is in two of a deployment's sets, as two teams may choose one name. */
+/** Reports a key that is in two of a deployment's sets, as two teams may choose one name. */
 import { peek, type Value, Veiled } from "../core/values";
 import type { Finding } from "../base/finding";
 import { identityOf } from "../flags/model";
@@ -15,8 +15,14 @@ export function sharedKeys(sets: NamedSet[]): Finding[] {
   const findings: Finding[] = [];
   const byIdentity = new Map<string, NamedSet>();
   const byKey = new Map<string, { set: NamedSet; flagSetId?: string }>();
+  const published = new Map<string, { set: NamedSet; flagSetId?: string }>();
   for (const set of sets.length > 1 ? sets : []) {
-    for (const { key, flagSetId } of peek(set.content)?.keys ?? []) {
+    for (const { key, flagSetId, isPublic = false } of peek(set.content)?.keys ?? []) {
+      const publicOne = published.get(key);
+      if (isPublic) published.set(key, { set, flagSetId });
+      // A later definition of the same flag must replace the public copy too, and another flag must not.
+      if (publicOne && isPublic !== (publicOne.flagSetId === flagSetId))
+        findings.push(refusePublic(key, publicOne.set, set, isPublic));
       const [hidden, namesake] = [byIdentity.get(identityOf({ key, flagSetId })), byKey.get(key)];
       byIdentity.set(identityOf({ key, flagSetId }), set);
       byKey.set(key, { set, flagSetId });
@@ -32,4 +38,12 @@ export function sharedKeys(sets: NamedSet[]): Finding[] {
     }
   }
   return findings;
+}
+
+/** A public flag's key is no secret. */
+function refusePublic(key: string, earlier: NamedSet, later: NamedSet, areBothPublic: boolean): Finding {
+  const message = areBothPublic
+    ? `Flag ${quote(key)} is public in both the sets "${earlier.name}" and "${later.name}", but a host serves one flag for a key. Rename one, or make one private.`
+    : `Flag ${quote(key)} is public in the set "${earlier.name}" and hidden by a private one in "${later.name}", so public hosts would serve another definition than other callers get. Make both public, or neither.`;
+  return { severity: "error", code: "invalid-public", path: later.path, message };
 }

@@ -1,5 +1,6 @@
 import { canonicalJson, type Json, type JsonObject } from "../base/json";
 import type { CheckedFlag, CheckedSet } from "../flags/model";
+import { withCopies } from "../flags/public-flags";
 import { escapeGarbled } from "./provider-faults";
 
 /**
@@ -16,7 +17,7 @@ export function deliveredSize(set: CheckedSet): number {
 }
 
 function layOut({ flags, metadata }: CheckedSet, write: (value: Json) => string): string {
-  const sorted = flags.toSorted(byIdentity);
+  const sorted = withCopies(flags).sort(byIdentity);
   // Only the list form can hold one key in several flag sets.
   const isList = sorted.some((flag, index) => flag.key === sorted[index - 1]?.key);
   const lines = sorted.map(({ key, definition }) =>

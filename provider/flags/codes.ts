@@ -55,6 +55,11 @@ export const CODES = {
     "warning",
     "A field does nothing: it is misspelt, another product's, or a faulty owner or expires.",
   ],
+  "invalid-public": ["fatal", '"public" is not true or false, or this flag cannot be made public.'],
+  "public-secret": [
+    "fatal",
+    "A public flag holds a secret, or shares its document, metadata or conditions with one. Move it, or remove public.",
+  ],
   "expired-flag": ["warning", "A flag is past its expires date. Remove it, or move the date."],
   // Rules
   "empty-evaluator": ["fatal", "A shared evaluator is empty, so flagd would drop every flag. Fill or remove it."],

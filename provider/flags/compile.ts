@@ -1,4 +1,5 @@
 import { checkLogFlood } from "./check/log-flood";
+import { checkPublicFlags } from "./check/public";
 import { checkScalars } from "./check/scalars";
 import { checkSet, type SetOptions } from "./check/set";
 import type { RawFinding } from "./raw-finding";
@@ -68,6 +69,7 @@ export function compileDocument(
   }
   const set = checkSet(document, options, report);
   if (!set) return undefined;
+  checkPublicFlags(set, options.flagdVersion, report);
   checkLogFlood(set, options, report);
 
   const lists = [

@@ -59,6 +59,7 @@ export const FLAG_FIELDS: Readonly<Record<string, FlagField>> = {
     aliases: ["experiment", "abtest"],
     fits: (value) => isObject(value) && "variants" in value,
   },
+  public: { reader: "set", aliases: ["ispublic", "clientside"], fits: (value) => typeof value === "boolean" },
   description: { reader: "note", fits: isText },
   owner: { reader: "note", fits: isText },
   expires: { reader: "note", fits: isText },

@@ -57,6 +57,7 @@ export interface CheckedFlag {
   key: string;
   flagSetId: string | undefined;
   definition: FlagDefinition;
+  isPublic: boolean;
   entry: FlagEntry;
   /** What `definition.targeting` was made of, in order. Undefined where it was written as JsonLogic. */
   rules?: WrittenRule[];

@@ -98,8 +98,8 @@ function pairsOf(was: ServedFlag[], is: ServedFlag[]): Pair[] {
   const withoutSelector = winners(({ key }) => key)
     .filter(({ was, is }) => was && is && was.flagSetId !== is.flagSetId)
     .map(({ was, is }): Pair => ({
-      was: { ...was!, flagSetId: undefined },
-      is: { ...is!, flagSetId: undefined },
+      was: { ...was!, flagSetId: undefined, isPublic: false },
+      is: { ...is!, flagSetId: undefined, isPublic: false },
       isWithoutSelector: true,
     }));
   return [...winners(identityOf), ...withoutSelector];

@@ -5,11 +5,12 @@
 import type { Finding } from "../../base/finding";
 import { quoteAll } from "../../base/wording";
 import { identityOf } from "../../flags/model";
+import { withCopies } from "../../flags/public-flags";
 import { deliveredFlags } from "../delivered";
 import { secretsOf } from "./changes";
 import { isInPlace, type Next, type NextSet, type Served, type ServedSet, setIn } from "./served";
 
-/** Flags' keys, by `identityOf`. */
+/** Flags' keys, by `identityOf`. A public flag's copy is handed over like any flag. */
 type Keys = Map<string, string>;
 
 /** Only a set that is updated in place hands a flag over. For any other, new pods start. */
@@ -27,7 +28,9 @@ export function judgeHandovers(before: Served, after: Next): Finding[] {
     const unserved = without(dropped, ...higher.map(({ keys }) => keys));
     const tell = (finding: typeof refusal, keys: Keys, to: NextSet): Finding[] => {
       if (keys.size === 0) return [];
-      return [finding(secretsOf([from, earlier!, to]) === "all" ? "A flag" : quoteAll([...keys.values()]), from, to)];
+      return [
+        finding(secretsOf([from, earlier!, to]) === "all" ? "A flag" : quoteAll([...new Set(keys.values())]), from, to),
+      ];
     };
     const refusals = lower.flatMap(({ set, keys }) => tell(refusal, common(unserved, keys), set));
     return [...refusals, ...higher.flatMap(({ set, gained }) => tell(warning, common(dropped, gained), set))];
@@ -51,7 +54,7 @@ function warning(flags: string, from: NextSet, to: NextSet): Finding {
 }
 
 export function keysOf({ document }: Pick<ServedSet, "document">): Keys {
-  return new Map(deliveredFlags(document).map((flag) => [identityOf(flag), flag.key]));
+  return new Map(withCopies(deliveredFlags(document)).map((flag) => [identityOf(flag), flag.key]));
 }
 
 function without(keys: Keys, ...others: Keys[]): Keys {

@@ -7,6 +7,7 @@ import { groupBy } from "../../base/group-by";
 import { getOwn } from "../../base/json";
 import { quote } from "../../base/wording";
 import type { ComparedFlag } from "../../flags/compare";
+import { withCopies } from "../../flags/public-flags";
 import { deliveredFlags, describeObject, documentIn } from "../delivered";
 import { describeKill, type Kill, killsOf } from "../live/kills";
 import { secretsOf } from "./changes";
@@ -88,7 +89,8 @@ export function judgeKills(previous: Previous, before: Served, next: Next, live:
 function flagsBy(documentOf: (object: ObjectId) => string | undefined): FlagsIn {
   const parsed = new Map<ObjectId, Map<string, ComparedFlag[]>>();
   return (object, key) => {
-    const flags = parsed.get(object) ?? groupBy(deliveredFlags(documentOf(object) ?? NO_FLAGS), (flag) => flag.key);
+    const flags =
+      parsed.get(object) ?? groupBy(withCopies(deliveredFlags(documentOf(object) ?? NO_FLAGS)), (flag) => flag.key);
     parsed.set(object, flags);
     return flags.get(key) ?? [];
   };

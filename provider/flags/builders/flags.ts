@@ -13,6 +13,8 @@ export interface Flag<Variant extends string = string> {
   targeting?: Rule;
   /** Handed to clients with each evaluation. */
   metadata?: Record<string, string | number | boolean>;
+  /** Whether hosts with `publicFlags` may serve it. */
+  public?: boolean;
   /** For people who read the program. It is not delivered. */
   description?: string;
 }
@@ -25,7 +27,10 @@ export interface FlagRule<Variant extends string = string> {
   serve: Variant | Split<Variant>;
 }
 
-export interface FlagOptions<Variant extends string = string> extends Pick<Flag, "metadata" | "description"> {
+export interface FlagOptions<Variant extends string = string> extends Pick<
+  Flag,
+  "metadata" | "public" | "description"
+> {
   /** The first rule that applies decides; if none does, the default variant is served. */
   rules?: readonly FlagRule<Variant>[];
   /** @default "ENABLED" */

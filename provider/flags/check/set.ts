@@ -11,6 +11,7 @@ import {
   type Report,
 } from "../model";
 import { OVERRIDES, applyOverrides } from "../overrides";
+import { PUBLIC_SET_ID, withoutCopies } from "../public-flags";
 import type { FlagDocument } from "../read/flag-documents";
 import { IS_APP_MANIFEST, isAppManifest } from "../read/other-tools";
 import { readSharedConditions } from "../rules/shared-conditions";
@@ -19,6 +20,7 @@ import { Attributes } from "./attributes";
 import { about, aboutFlag, listEntries } from "./entries";
 import { checkDocumentKeys, looksLikeFlag } from "./fields";
 import { checkFlag } from "./flag";
+import { readPublic } from "./public";
 import { Evaluators, LimitReached } from "./refs";
 import { RuleWalker } from "./rule";
 import { DROPS_ALL, checkMetadata, objectField } from "./values";
@@ -71,10 +73,13 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
     const listed = listEntries(written, format, report);
     const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
     const flags = entries.map((entry): CheckedFlag => {
-      const { definition, rules } = checkFlag(entry, { format, walker, report: aboutFlag(entry.key, report) });
+      const reportFlag = aboutFlag(entry.key, report);
+      const { definition, rules } = checkFlag(entry, { format, walker, report: reportFlag });
       const ownId = flagSetIdIn(definition.metadata);
-      if (options.flagSetId !== undefined && ownId && ownId !== flagSetId) reportOwnId(entry, ownId, report);
-      return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, entry, rules };
+      const leavesSet = options.flagSetId !== undefined && ownId && ownId !== flagSetId && ownId !== PUBLIC_SET_ID;
+      if (leavesSet) reportOwnId(entry, ownId, report);
+      const isPublic = readPublic(entry, reportFlag);
+      return { key: entry.key, flagSetId: ownId ?? flagSetId, definition, isPublic, entry, rules };
     });
     for (const { name, value: rule, place, isUsed } of shared) {
       const reportEvaluator = about(() => `Evaluator ${quote(name)}`, report);
@@ -96,7 +101,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
       }
     }
     attributes.checkNames([root.tests, options.tests].flat());
-    const unique = Array.isArray(written) ? withoutDuplicates(flags, report) : flags;
+    const unique = Array.isArray(written) ? withoutCopies(withoutDuplicates(flags, report)) : flags;
     return {
       flags: unique,
       metadata,

@@ -8,6 +8,7 @@ export interface ComparedFlag {
   /** The manifest that holds the flag. It tells apart equal keys in one file. */
   manifest?: string | undefined;
   definition: FlagDefinition;
+  isPublic?: boolean | undefined;
 }
 
 /** The flags before or after a change, and the flagd that serves them. */
@@ -26,6 +27,10 @@ export interface FlagChange {
   change: "added" | "removed" | "changed";
   /** Where the flag is switched on or off, or is added switched off. */
   state?: "ENABLED" | "DISABLED";
+  /** True where the flag becomes public, and false where it becomes private. */
+  public?: boolean;
+  /** The flag set that it moves into, or that a new flag names in its own metadata. */
+  joins?: string;
   breaking: boolean;
   breakingReasons: BreakingReason[];
   /** Users may move in ways that `moves` does not list. */
@@ -55,6 +60,7 @@ export interface Schedule {
 export type BreakingReason =
   | { kind: "removed"; renamedTo?: string; reshuffles?: boolean }
   | { kind: "left-flag-set"; flagSetId: string }
+  | { kind: "made-private" }
   | { kind: "type"; from: string; to: string; isDisabled?: true }
   /** The moves with `toError` say who. */
   | { kind: "error" }
@@ -110,7 +116,7 @@ export interface ContextCount {
 }
 
 /** The kind of a flag's change. It takes a fraction of the work of the words and examples, which few flags need. */
-export interface Verdict extends Pick<FlagChange, "flag" | "change" | "breaking" | "undecided"> {
+export interface Verdict extends Pick<FlagChange, "flag" | "change" | "public" | "joins" | "breaking" | "undecided"> {
   movesUsers: boolean;
   /** It is undecided, and has or had a split. */
   hasUndecidedSplit?: boolean;
@@ -119,8 +125,9 @@ export interface Verdict extends Pick<FlagChange, "flag" | "change" | "breaking"
 }
 
 /** False only where it is shown that every caller gets what they got before. */
-export function mayAffectUsers({ change, breaking, undecided, movesUsers }: Verdict): boolean {
-  return change !== "changed" || breaking || undecided || movesUsers;
+export function mayAffectUsers({ change, breaking, undecided, movesUsers, ...callers }: Verdict): boolean {
+  const reachesMore = callers.public === true || callers.joins !== undefined;
+  return change !== "changed" || breaking || undecided || movesUsers || reachesMore;
 }
 
 /** True for a breaking change, and for an undecided flag with a split, whose users may be reshuffled unseen. */

@@ -1,6 +1,6 @@
 import { hasSplit, nameIn, readsClock, someCall } from "../calls";
 import { isSameJson, kindOf, type JsonObject } from "../../base/json";
-import type { FlagDefinition } from "../model";
+import { type FlagDefinition, flagSetIdIn } from "../model";
 import { FLAGD_FIELDS } from "../flag-fields";
 import {
   INTEGER,
@@ -58,17 +58,19 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
     const { movesUsers, undecided } = judgement;
     if (isSameText && !movesUsers && !undecided) continue;
     const change = flags.before && flags.after ? "changed" : flags.before ? "removed" : "added";
+    const callers = changeOfCallers(flags);
     const explain = ({ examples } = { examples: true }): FlagChange => ({
       flag: flags.key,
       in: flags.scope,
       change,
       state: newState(flags),
+      ...callers,
       ...explainFlag(pair, judgement, fields, broken, examples),
       contexts: contexts && countContexts(pair, contexts),
     });
     const breaking = judgement.breaking || broken.length > 0;
     const hasUndecidedSplit = undecided && sides.some(({ flag }) => hasSplit(ruleOf(flag)));
-    verdicts.push({ flag: flags.key, change, breaking, undecided, hasUndecidedSplit, movesUsers, explain });
+    verdicts.push({ flag: flags.key, change, ...callers, breaking, undecided, hasUndecidedSplit, movesUsers, explain });
   }
   return verdicts;
 }
@@ -102,12 +104,24 @@ function newState({ before, after }: Paired): FlagChange["state"] {
   return isServed(after.definition) ? "ENABLED" : "DISABLED";
 }
 
+/** Whether other selectors and hosts find the flag. */
+function changeOfCallers({ before, after }: Paired): Pick<FlagChange, "public" | "joins"> {
+  if (!after) return {};
+  const [wasPublic, isPublic] = [before?.isPublic ?? false, after.isPublic ?? false];
+  const joins = before ? after.flagSetId : flagSetIdIn(after.definition.metadata);
+  return {
+    ...(isPublic !== wasPublic && { public: isPublic }),
+    ...(joins !== undefined && joins !== before?.flagSetId && { joins }),
+  };
+}
+
 function changedFields({ before, after }: Paired): string[] {
   if (!before || !after) return [];
   const fields: string[] = FLAGD_FIELDS.filter(
     (field) => !isSameJson(before.definition[field], after.definition[field]),
   );
-  return before.flagSetId === after.flagSetId ? fields : [...fields, "flagSetId"];
+  if (before.flagSetId !== after.flagSetId) fields.push("flagSetId");
+  return !before.isPublic === !after.isPublic ? fields : [...fields, "public"];
 }
 
 /** What callers rely on, whatever the rules: that the flag is there, and its type. */
@@ -120,6 +134,7 @@ function brokenPromises({ before, after }: Paired, renamedTo?: string): Breaking
   const reasons: BreakingReason[] = [];
   const { flagSetId } = before;
   if (flagSetId !== undefined && flagSetId !== after.flagSetId) reasons.push({ kind: "left-flag-set", flagSetId });
+  if (before.isPublic && !after.isPublic) reasons.push({ kind: "made-private" });
   if (isSameJson(before.definition.variants, after.definition.variants)) return reasons;
   const [from, to] = [typesOf(before.definition), typesOf(after.definition)];
   const isDisabled = after.definition.state === "DISABLED" || undefined;

@@ -1,12 +1,18 @@
 import { isObject, type JsonObject } from "../../base/json";
 import { type FlagDefinition, flagSetIdIn } from "../model";
+import { withoutCopies } from "../public-flags";
 import type { ComparedFlag } from "./change";
 
 /**
  * The flags of a document that has been delivered. It is not checked again: that could refuse what an older release or
  * a hand edit let by. An entry without variants is left out, as flagd can serve nothing from it.
  */
-export function flagsIn({ flags, metadata }: JsonObject): ComparedFlag[] {
+export function flagsIn(document: JsonObject): ComparedFlag[] {
+  return withoutCopies(entriesIn(document));
+}
+
+/** The same as flagd sees them, with a public flag's copy as an entry of its own. */
+export function entriesIn({ flags, metadata }: JsonObject): ComparedFlag[] {
   const entries = Array.isArray(flags)
     ? flags.filter(isObject).map(({ key, ...fields }) => [key as string, fields] as const)
     : Object.entries(isObject(flags) ? flags : {});

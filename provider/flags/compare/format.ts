@@ -54,7 +54,9 @@ function outline(changes: readonly Verdict[], { name, secret = [] }: FormatOptio
   const breaking = changes.filter((change) => change.breaking).length;
   const title = name === undefined ? "" : `${style.verbatim(showName(name))}: `;
   const total = changes.length === 1 ? "1 flag changes" : `${showCount(changes.length)} flags change`;
-  const heading = `${title}${total}${breaking > 0 ? `, ${showCount(breaking)} breaking` : ""}`;
+  const published = changes.filter((change) => change.public).length;
+  const counts = Object.entries({ breaking, "becoming public": published }).filter(([, count]) => count > 0);
+  const heading = [title + total, ...counts.map(([words, count]) => `${showCount(count)} ${words}`)].join(", ");
   if (secret === "all") return { heading, entries: [], rest: `${tally(changes)}; the flags are a secret` };
 
   const byUrgency = groupBy(changes, urgency);
@@ -81,6 +83,8 @@ function outline(changes: readonly Verdict[], { name, secret = [] }: FormatOptio
 /** In the order in which a reviewer should see them. */
 const KINDS: [words: string, matches: (change: Verdict) => boolean][] = [
   ["breaking", ({ breaking }) => breaking],
+  ["becoming public", (change) => change.public === true],
+  ["joining a flag set", ({ joins }) => joins !== undefined],
   ["undecided", ({ undecided }) => undecided],
   ["moving users", ({ change, movesUsers }) => change === "changed" && movesUsers],
   ["added", ({ change }) => change === "added"],

@@ -32,7 +32,11 @@ const CAUSES = {
 
 export function describeChange(change: FlagChange, style: Style): string[] {
   const { undecidedReason, contexts, schedule } = change;
-  const lines = [...describeBreaking(change, style), ...describeAnswers(change, style)];
+  const lines = [
+    ...describeBreaking(change, style),
+    ...describeCallers(change, style),
+    ...describeAnswers(change, style),
+  ];
   if (undecidedReason !== undefined && change.change !== "removed") {
     lines.push(`${style.alert("undecided")}: ${style.verbatim(undecidedReason)}`);
   }
@@ -47,6 +51,16 @@ function describeBreaking({ breakingReasons }: FlagChange, style: Style): string
   const reasons = breakingReasons.filter((reason) => !hidden.includes(reason));
   const lines = reasons.map((reason) => `${style.alert("BREAKING")}: ${describeReason(reason, style)}`);
   return [...lines, ...more(hidden.length, "reshuffle")];
+}
+
+function describeCallers(change: FlagChange, style: Style): string[] {
+  const { joins } = change;
+  return [
+    ...(change.public ? [`becomes ${style.alert("public")}; hosts with publicFlags serve it`] : []),
+    ...(joins === undefined
+      ? []
+      : [`joins the flag set ${style.verbatim(showName(joins))}; callers that select that set get it`]),
+  ];
 }
 
 /** Every move, told or counted, unless the flag's removal or new type leaves no caller with an answer. */
@@ -111,16 +125,21 @@ export function describeKind(change: FlagChange, style: Style): string[] {
   const words = {
     removed: "removed",
     "left-flag-set": "leaves its flag set",
+    "made-private": "becomes private",
     type: "its type changes",
     error: "some users now get an error",
     reshuffle: "users are reshuffled",
   };
   const reasons = [...new Set(change.breakingReasons.map(({ kind }) => words[kind]))];
-  const doubt = change.undecided && change.change !== "removed" ? [style.alert("undecided")] : [];
-  if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`, ...doubt];
-  if (change.change === "added") return ["added", ...doubt];
-  if (change.moves.length > 0) return ["some users get another answer", ...doubt];
-  return change.undecided ? doubt : ["no user changes"];
+  const notes = [
+    ...(change.public ? [`becomes ${style.alert("public")}`] : []),
+    ...(change.joins === undefined ? [] : ["joins a flag set"]),
+    ...(change.undecided && change.change !== "removed" ? [style.alert("undecided")] : []),
+  ];
+  if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`, ...notes];
+  if (change.change === "added") return ["added", ...notes];
+  if (change.moves.length > 0) return ["some users get another answer", ...notes];
+  return notes.length > 0 ? notes : ["no user changes"];
 }
 
 function describeReason(reason: BreakingReason, style: Style): string {
@@ -133,6 +152,8 @@ function describeReason(reason: BreakingReason, style: Style): string {
     }
     case "left-flag-set":
       return `leaves the flag set ${style.verbatim(showName(reason.flagSetId))}; callers that select that set get FLAG_NOT_FOUND`;
+    case "made-private":
+      return "becomes private; callers on hosts with publicFlags get FLAG_NOT_FOUND";
     case "type": {
       const effect =
         reason.from === INTEGER
