@@ -5,6 +5,8 @@ import type { Settings } from "./settings";
 /** Where objects go: to the Pulumi engine, or to a list that is printed. */
 export interface Destination<P extends Placed> extends Pick<Assembly, "toFiles"> {
   place(object: ChildObject, after: P[]): P | Promise<P>;
+  /** Holds back this child and all that follow. */
+  before?(child: Child, assembly: Assembly<P>): Promise<void>;
 }
 
 /** Builds every child of a deployment, and hands each object to the destination with those that it comes after. */
@@ -20,6 +22,7 @@ export async function assemble<P extends Placed>(
   };
   const assembly = { placed, toFiles: destination.toFiles };
   for (const child of CHILDREN) {
+    await destination.before?.(child, assembly);
     const objects = await child.build(settings, assembly);
     for (const object of objects)
       done.set(object, [await destination.place(object, object.after?.flatMap(placed) ?? [])]);

@@ -15,8 +15,9 @@ import { featureFlagsRead } from "../daemon/sources";
 import { refuseSecret } from "../daemon/text";
 import { podVolumes } from "../daemon/volumes";
 import { flagSets } from "../flag-set";
+import type { ExposedSettings } from "./exposure/list";
+import { blocksEventStream, rolloutSeconds } from "./exposure/pod-needs";
 import { roles } from "./roles";
-import type { ServiceSettings } from "./service";
 import { type AccountSettings, serviceAccount, serviceAccountNameOf } from "./service-account";
 
 /** The Deployment and its pods, but for flagd's own container. */
@@ -59,7 +60,7 @@ export interface WorkloadArgs {
   podSecurityContext?: Input<types.input.core.v1.PodSecurityContext>;
   /**
    * How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30.
-   * @default 5
+   * @default 5, or 30 with `controller: "alb"`
    */
   drainSeconds?: Input<Integer>;
   /** More volumes for the pod. */
@@ -68,7 +69,7 @@ export interface WorkloadArgs {
   extraContainers?: Input<Input<types.input.core.v1.Container>[]>;
 }
 
-export interface WorkloadSettings extends AccountSettings, ServiceSettings, Settled<WorkloadArgs> {
+export interface WorkloadSettings extends AccountSettings, ExposedSettings, Settled<WorkloadArgs> {
   autoscaling?: Block;
   serviceMonitor?: Block;
 }
@@ -115,6 +116,7 @@ async function build(settings: WorkloadSettings, assembly: Assembly): Promise<Ch
     spec: {
       replicas: ifEnabled(settings.autoscaling) ? undefined : (settings.replicas ?? 1),
       selector: { matchLabels: selectorLabels(settings.name) },
+      minReadySeconds: rolloutSeconds(settings),
       strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: "25%" } },
       template: { metadata: labelsAndAnnotations(settings, pod), spec: await podSpec(settings, assembly) },
     },
@@ -127,7 +129,13 @@ async function build(settings: WorkloadSettings, assembly: Assembly): Promise<Ch
 }
 
 async function podSpec(settings: WorkloadSettings, assembly: Assembly): Promise<PodSpec> {
-  const { nodeSelector, affinity, tolerations, priorityClassName, drainSeconds = 5 } = settings;
+  const {
+    nodeSelector,
+    affinity,
+    tolerations,
+    priorityClassName,
+    drainSeconds = rolloutSeconds(settings) ?? 5,
+  } = settings;
   const configMaps = new Map<string, Value<string>>();
   for (const [index, object] of assembly.placed(flagSets).entries()) {
     configMaps.set(settings.sets[index]!.name, await object.name());
@@ -138,6 +146,7 @@ async function podSpec(settings: WorkloadSettings, assembly: Assembly): Promise<
       isScraped: settings.serviceMonitor?.enabled || hasScrapeAnnotation(settings, annotations),
       secretName: await assembly.placed(credentialsSecret)[0]?.name(),
       securityContext: settings.podSecurityContext,
+      blocksEventStream: blocksEventStream(settings),
     }),
     // flagd stops at once on SIGTERM, before proxies have let go of it, and its image has no `sleep` for `preStop`.
     lifecycle: within(drainSeconds, (seconds): Container["lifecycle"] =>

@@ -3,7 +3,7 @@ import { autoscaler } from "./autoscaler";
 import { credentialsSecret } from "./credentials-secret";
 import { deployment } from "./deployment";
 import { disruptionBudget } from "./disruption-budget";
-import { exposures, exposureServices, grpcServices, ingresses, routes } from "./exposure";
+import { exposures, exposureServices, grpcServices, ingresses, narrowedExposures, routes } from "./exposure";
 import { flagSets } from "../flag-set";
 import { podNamespace } from "./namespace";
 import { networkPolicy } from "./network-policy";
@@ -24,6 +24,7 @@ export const CHILDREN: readonly Child<Settings>[] = [
   podNamespace,
   exposures,
   grpcServices,
+  narrowedExposures,
   flagSets,
   credentialsSecret,
   serviceAccount,

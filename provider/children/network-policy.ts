@@ -8,6 +8,7 @@ import { concat, derive, type Settled, type Value, within } from "../core/values
 import { type PortName, portOf } from "../daemon/ports";
 import { endpointsOf } from "./exposure/endpoints";
 import { type ExposedSettings, exposuresOf, syncExposure } from "./exposure/list";
+import type { ExposureService } from "./exposure/service";
 
 /** A NetworkPolicy for traffic to the pods. An empty list of peers lets nobody in. */
 export interface NetworkPolicyArgs extends ChildArgs {
@@ -54,7 +55,9 @@ function build(
     const ports = names.map((name): Port => ({ protocol: "TCP", port: portOf(settings, name) }));
     return within(peers, (from): Value<IngressRule[]> => (from?.length === 0 ? [] : [{ ports, from }]));
   };
-  const ofLoadBalancers = exposuresOf(settings).flatMap(({ service }) => {
+  const main: ExposureService = { ...settings, enabled: true, endpoints: ["evaluation", "ofrep", "sync"] };
+  const services = [main, ...exposuresOf(settings).map(({ service }) => service)];
+  const ofLoadBalancers = services.flatMap((service) => {
     if (!service?.loadBalancerSourceRanges) return [];
     const peers = derive(service.loadBalancerSourceRanges, (ranges) => ranges.map((cidr) => ({ ipBlock: { cidr } })));
     return [rule(endpointsOf(service), peers)];

@@ -1,8 +1,10 @@
+import { isIP } from "node:net";
 import type { types } from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
 import type { ArgumentsOf, Child, ChildObject, CommonSettings, Manifest } from "../core/child";
-import type { Cursor } from "../core/cursor";
+import type { Cursor, TextCursor } from "../core/cursor";
 import {
+  labelsAndAnnotations,
   metadataOf,
   type ObjectMetadata,
   PATCH_FORCE,
@@ -12,7 +14,7 @@ import {
 } from "../core/metadata";
 import { checkAnnotations, checkLabels } from "../core/metadata-checks";
 import { isDnsLabel } from "../core/names";
-import { peek, type Settled, type Value } from "../core/values";
+import { peek, type Settled, type Value, within } from "../core/values";
 import type { Finding } from "../base/finding";
 import { isGrpc, PORT_NAMES, type PortName, portOf, PORTS, type PortSettings } from "../daemon/ports";
 
@@ -26,9 +28,11 @@ export interface MainServiceArgs {
    * @default "ClusterIP"
    */
   serviceType?: Input<ServiceType>;
+  /** The CIDR ranges that may reach a `serviceType` of `LoadBalancer`. */
+  loadBalancerSourceRanges?: Input<Input<string>[]>;
   /**
-   * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that
-   * warning.
+   * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule.
+   * Without source ranges, it is required.
    * @default false
    */
   allowUnauthenticated?: Input<boolean>;
@@ -48,7 +52,10 @@ const PORT_VARIABLE_NAMES = ["flagd", "flagd-sync", "flagd-ofrep", "flagd-manage
 /** In place of the provider's own wait, which includes 10 seconds for endpoints to settle. */
 const AWAIT_ADDRESS: TextMap = { "pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress[0]}" };
 
-export const service: Child<ServiceSettings> = { check, build };
+/** The older way to give `loadBalancerSourceRanges`. */
+export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
+
+export const service: Child<ServiceSettings> = { check, build: (settings) => [mainService(settings)] };
 
 function check(args: ArgumentsOf<ServiceSettings>, settings: ServiceSettings): void {
   const name = args.at("name");
@@ -64,14 +71,17 @@ function check(args: ArgumentsOf<ServiceSettings>, settings: ServiceSettings): v
         'Choose another name, such as "feature-flags", or set enableServiceLinks: false on those pods.',
     );
   }
-  const type = args.at("serviceType");
-  if (isExternal(type.value)) {
-    warnOfOpenService(
-      type,
-      args.at("allowUnauthenticated"),
-      "Use a service in exposures, which can have fewer ports and source ranges",
-    );
-  }
+  const { annotations } = labelsAndAnnotations(settings, {
+    target: "service",
+    annotations: settings.serviceAnnotations,
+  });
+  const annotated = args.at("serviceAnnotations").holding(within(annotations, (all) => all?.[SOURCE_RANGES]));
+  checkOpenService(
+    args.at("serviceType"),
+    args.at("loadBalancerSourceRanges"),
+    args.at("allowUnauthenticated"),
+    annotated,
+  );
   checkLabels(args.at("serviceLabels"), settings.ownLabels);
   checkAnnotations(args.at("serviceAnnotations"));
 }
@@ -80,29 +90,49 @@ export function isExternal(type: string | undefined): boolean {
   return type === "NodePort" || type === "LoadBalancer";
 }
 
-export function warnOfOpenService(
-  type: Cursor<unknown>,
+/** A Service that callers outside the cluster can reach must say who they are, or that anyone may. */
+export function checkOpenService(
+  type: TextCursor,
+  ranges: Cursor<Value<Value<string>[]> | undefined>,
   allowed: Cursor<Value<boolean> | undefined>,
-  narrowing: string,
+  annotated: TextCursor,
 ): void {
-  if (allowed.value === true || allowed.unknown) return;
-  type.warn(
-    "flagd has no authentication, so whoever reaches this Service from outside the cluster can read every flag. " +
+  for (const range of ranges.items()) range.require(isCidr, "is not a CIDR range. Write one such as 203.0.113.0/24.");
+  if (ranges.given && type.value !== "LoadBalancer" && !type.unknown) {
+    return ranges.error('This needs the type "LoadBalancer". Set that, or remove this.');
+  }
+  if (!isExternal(type.value) || allowed.value === true || allowed.unknown) return;
+  const listed = ranges.items().length > 0 ? ranges.items().map(({ value }) => value) : annotated.value?.split(",");
+  const isLimited =
+    ranges.unknown || annotated.unknown || listed?.every((range) => !/\/0\s*$|^\s*$/.test(range ?? "?"));
+  if (isLimited && type.value === "LoadBalancer") return;
+  const narrowing =
+    type.value === "LoadBalancer"
+      ? "Set loadBalancerSourceRanges to less than every address"
+      : "Use an Ingress or a route";
+  type.error(
+    "flagd has no authentication, so whoever reaches this Service from outside the cluster could read every flag. " +
       `${narrowing}, or set allowUnauthenticated: true if that is meant.`,
   );
+}
+
+function isCidr(text: string): boolean {
+  const [, address = "", bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
+  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 export function serviceWaits(type: Value<ServiceType>): TextMap {
   return { ...PATCH_FORCE, ...(peek(type) === "LoadBalancer" ? AWAIT_ADDRESS : SKIP_AWAIT) };
 }
 
-function build(settings: ServiceSettings): ChildObject[] {
+export function mainService(settings: ServiceSettings): ChildObject {
   const type = settings.serviceType ?? "ClusterIP";
   const suggested = serviceWaits(type);
   const manifest = serviceFor(settings, { name: settings.name, type, ports: PORT_NAMES }, { suggested });
   // An import records `clusterIP` as if it had been asked for, and removing it would replace the Service.
   const options = { ignoreChanges: ["spec.clusterIP"] };
-  return [{ manifest, adopt: settings.adopt, options }];
+  const spec = { ...manifest.spec, loadBalancerSourceRanges: settings.loadBalancerSourceRanges };
+  return { manifest: { ...manifest, spec } as Service, adopt: settings.adopt, options };
 }
 
 /** The Service, its routes and each pod change one after another, and all of them hold the port as a number. */

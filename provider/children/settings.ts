@@ -1,6 +1,7 @@
 import type { Owner } from "../core/metadata";
 import type { Settled } from "../core/values";
 import type { FlagdDeploymentArgs } from "./arguments";
+import type { OrderedSettings } from "./exposure";
 import type { DaemonSettings } from "../daemon/arguments";
 import type { OwnFlagsArguments } from "../flag-set/arguments";
 
@@ -9,6 +10,10 @@ export type DeploymentArguments = Settled<Omit<FlagdDeploymentArgs, keyof OwnFla
 
 /** The checked arguments, with the flags compiled and the stack's defaults at hand. */
 export interface Settings
-  extends DeploymentArguments, Pick<DaemonSettings, "sets" | "defaults" | "secretEnv">, Pick<Owner, "ownLabels"> {
+  extends
+    DeploymentArguments,
+    Pick<DaemonSettings, "sets" | "defaults" | "secretEnv">,
+    Pick<Owner, "ownLabels">,
+    Pick<OrderedSettings, "goesFirst"> {
   name: string;
 }

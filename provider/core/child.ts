@@ -115,7 +115,7 @@ export interface Placed {
 /** What a child can learn while it is built. */
 export interface Assembly<P extends Placed = Placed> {
   /** The objects of an earlier child, in the order in which it built them. */
-  placed(child: Child): P[];
+  placed: (child: Child) => P[];
   /** Whether the objects go to files and not to a cluster, as with the provider's `renderYamlToDirectory`. */
   toFiles: boolean;
 }

@@ -39,6 +39,8 @@ export interface Pod {
   /** The Secret that holds the sources' credentials. */
   secretName?: Value<string>;
   securityContext?: Value<object>;
+  /** Whether some callers of OFREP cannot reach its event stream. */
+  blocksEventStream?: boolean;
 }
 
 /** `neighbours` are the pod's other containers, which share its ports and volumes. */
@@ -93,7 +95,7 @@ export function flagdContainer(settings: DaemonSettings, pod: Pod): Container {
     image: imageOf(settings),
     imagePullPolicy: settings.imagePullPolicy,
     args: flagdArguments(settings, pod.isScraped),
-    env: flagdEnvironment(settings, pod.secretName),
+    env: flagdEnvironment(settings, pod.secretName, pod.blocksEventStream),
     envFrom: settings.envFrom,
     ports: PORT_ORDER.map((name) => containerPort(settings, name, PORTS[name].containerName)),
     readinessProbe: probe(settings, "readiness", "/readyz", 2),

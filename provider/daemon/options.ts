@@ -77,6 +77,7 @@ export function flagdArguments(settings: DaemonSettings, isScraped: Value<boolea
 export function flagdEnvironment(
   settings: DaemonSettings,
   secretName: Value<string> | undefined,
+  blocksEventStream: boolean = false,
 ): Value<Value<EnvVar>[]> {
   const { text, credentials, references } = sourceSettings(settings);
   return concat<Value<EnvVar>>(
@@ -87,6 +88,7 @@ export function flagdEnvironment(
     jsonVariable("FLAGD_CONTEXT_VALUE", settings.contextValues),
     jsonVariable("FLAGD_CONTEXT_FROM_HEADER", settings.headerToContextMappings),
     goMemoryLimit(settings),
+    blocksEventStream ? eventStreamOff(settings) : [],
     within(settings.env, (variables = []) =>
       variables.map((variable) =>
         within(variable, ({ value, ...rest }): EnvVar => ({
@@ -140,8 +142,18 @@ function telemetryArguments(settings: DaemonSettings, isScraped: Value<boolean>)
   ]);
 }
 
+/** flagd advertises OFREP's event stream from v0.16.3. Leaving the variable out before that spares older pods a restart. */
+function eventStreamOff(settings: DaemonSettings): EnvVar[] {
+  const [name, version] = ["FLAGD_OFREP_SSE_ENABLED", parseFlagdVersion(peek(versionOf(settings)) ?? "")];
+  return (version && !isAtLeast(version, "v0.16.3")) || hasVariable(settings, name) ? [] : [{ name, value: "false" }];
+}
+
+function hasVariable({ env }: DaemonSettings, name: string): boolean {
+  return peek(env)?.some((variable) => peek(peek(variable)?.name) === name) ?? false;
+}
+
 function goMemoryLimit(settings: DaemonSettings): Value<Value<EnvVar>[]> {
-  if (peek(settings.env)?.some((variable) => peek(peek(variable)?.name) === "GOMEMLIMIT")) return [];
+  if (hasVariable(settings, "GOMEMLIMIT")) return [];
   // To Kubernetes a limit of 0 is none; to Go it means collecting without pause.
   const share = (limit: string): string => String(Math.floor((parseQuantity(limit) ?? 0) * GO_MEMORY_SHARE) || "off");
   return within(settings.resources, (resources) =>

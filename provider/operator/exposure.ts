@@ -1,19 +1,40 @@
 import { compact, type Fields } from "../children/feature-flag-source/fields";
+import { isExternal } from "../children/service";
 
 interface Block {
   enabled: boolean;
   endpoints: string[];
   requestTimeout?: string;
+  allFlagSets?: true;
 }
 
 const EVALUATION_GROWS = "Evaluation v2 and schema.v1, which current clients call, are now routed beside v1.";
 const NO_SYNC =
   'Sync is not routed: the operator\'s default path for it matched no call. Add "sync" to endpoints to open it.';
 
+const EVERY_SET =
+  "As the operator did, this serves every flag set, so it has allFlagSets: true. Replace that with publicFlags or flagSetId to serve fewer.";
+const OPEN_SERVICE =
+  "As the operator's did, this Service gives every flag and rule to whoever reaches it, so it has allowUnauthenticated: true. " +
+  "Replace that with loadBalancerSourceRanges, or use an Ingress or a route.";
+
+export function convertServiceType(spec: Fields): object {
+  const serviceType = spec.text("serviceType");
+  if (!isExternal(serviceType)) return { serviceType };
+  spec.changed("serviceType", OPEN_SERVICE);
+  return { serviceType, allowUnauthenticated: true };
+}
+
 /** A Flagd's `ingress` and `gatewayApiRoutes`, routing no endpoint that was out of reach. */
-export function convertExposure(spec: Fields): object {
-  const ingress = convertIngress(spec.object("ingress"));
-  const gatewayApiRoutes = convertRoutes(spec.object("gatewayApiRoutes"));
+export function convertExposure(spec: Fields, hasFlagSetIds: boolean): object {
+  const unscoped = (key: string, read: (fields: Fields) => Block | undefined): Block | undefined => {
+    const converted = read(spec.object(key));
+    if (!converted?.enabled || !hasFlagSetIds) return converted;
+    spec.changed(key, EVERY_SET);
+    return { ...converted, allFlagSets: true };
+  };
+  const ingress = unscoped("ingress", convertIngress);
+  const gatewayApiRoutes = unscoped("gatewayApiRoutes", convertRoutes);
   return { ingress, gatewayApiRoutes, dualExposure: (ingress?.enabled && gatewayApiRoutes?.enabled) || undefined };
 }
 

@@ -5,7 +5,7 @@ import { isError, type Finding } from "../base/finding";
 import { quote } from "../base/wording";
 import type { Conversion } from "./conversion";
 import type { Daemon } from "./daemon";
-import { convertExposure } from "./exposure";
+import { convertExposure, convertServiceType } from "./exposure";
 import { usersMetadata, withoutOwnLabels } from "./metadata";
 import { Reference, withStandIns } from "./program";
 import type { Reader } from "./readers";
@@ -36,13 +36,13 @@ export function convertFlagd(reader: Reader, daemon: Daemon, conversion: Convers
     namespace: flagd.namespace,
     adopt: conversion.options.adopt || undefined,
     replicas: spec.raw("replicas") === 0 ? 0 : (spec.integer("replicas") ?? 1),
-    serviceType: spec.text("serviceType"),
+    ...convertServiceType(spec),
     serviceAccountName: spec.text("serviceAccountName") ?? (needsAccount ? "default" : undefined),
     ...shared,
     podLabels: withoutOwnLabels(spec.textMap("podLabels"), own, spec.object("podLabels")),
     podAnnotations: spec.textMap("podAnnotations"),
     ...daemon.settings,
-    ...convertExposure(spec),
+    ...convertExposure(spec, namesFlagSets(daemon)),
     sources: daemon.sources.length > 0 ? daemon.sources : undefined,
     flagSets: daemon.flagSets.length > 0 ? daemon.flagSets : undefined,
   };
@@ -104,4 +104,9 @@ function reportChecks(findings: Finding[], { manifest, source, mapped }: Reader,
       manifest.report(finding, /^(name|namespace|labels|annotations)$/.test(argument) ? "metadata" : "spec");
     }
   }
+}
+
+/** Whether its own sets may hold a flagSetId. */
+function namesFlagSets({ flagSets }: Daemon): boolean {
+  return JSON.stringify(withStandIns({ flagSets })).includes("flagSetId");
 }

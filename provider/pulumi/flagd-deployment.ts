@@ -3,10 +3,9 @@ import type { FlagdDeploymentArgs } from "../children/arguments";
 import { assemble } from "../children/assemble";
 import { checkDeployment } from "../children/check";
 import type { ServicePorts } from "../daemon/ports";
-import { imageOf, versionOf } from "../daemon/version";
 import { deployment } from "../children/deployment";
 import { fieldHashesOf, forPreview } from "../children/dry-run";
-import { exposureServices, ingresses, routes } from "../children/exposure";
+import { exposureServices, ingresses, narrowedExposures, routes } from "../children/exposure";
 import { syncExposure } from "../children/exposure/list";
 import { type FlagSetObject, flagSets, isFlagSetObject } from "../flag-set";
 import type { OwnFlagsArguments } from "../flag-set/arguments";
@@ -14,8 +13,7 @@ import { deploymentOutputs, type Exposure, exposureUrls, type FlagdDeploymentOut
 import { service, warnOfChangedPorts } from "../children/service";
 import type { Settings } from "../children/settings";
 import type { Checked, Given } from "../core/arguments";
-import type { Child, ChildObject } from "../core/child";
-import { objectsAmongSources } from "../daemon/sources";
+import type { Assembly, Child, ChildObject } from "../core/child";
 import { withClusterSource } from "./cluster-source";
 import { Component, type Registration } from "./component";
 import { guardSize } from "./guard-size";
@@ -27,13 +25,14 @@ import { logWarnings } from "./log";
 import { OwnFlagSet } from "./own-flag-set";
 import type { Registered, Registrar } from "./registrar";
 import { beginUpdate } from "./update";
-import { afterApply } from "./update/after-apply";
-import type { Request } from "./update/planned";
+import { afterApply, type Placed } from "./update/after-apply";
+import { afterNarrowing, beforeWidening } from "./update/exposure-gates";
+import { requestOf } from "./update/request";
 
 /** Every output waits for the Service and the Deployment. */
 const ALSO_WAITS_FOR: Partial<Record<keyof FlagdDeploymentOutputs, Child<Settings>[]>> = {
-  externalUrls: [ingresses, routes],
-  exposureUrls: [exposureServices, ingresses, routes],
+  externalUrls: [narrowedExposures, ingresses, routes],
+  exposureUrls: [narrowedExposures, exposureServices, ingresses, routes],
 };
 
 /**
@@ -107,20 +106,29 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
       const own = inputs.dependencies((given) => argumentsOfSet(given, settings.sets.indexOf(object.set)));
       return new OwnFlagSet(update.prepare(object), registrar, [...shared, ...own]).placed;
     };
-    const assembly = await assemble<Registered>(settings, {
-      toFiles: await rendersToFiles(this),
-      place: (object, after) =>
-        isFlagSetObject(object) ? placeSet(object) : registrar.place(previewed(object), after, settings.adopt),
-    });
+    const before = async (child: Child, { placed }: Assembly<Registered>): Promise<void> => {
+      if (child === flagSets) await afterNarrowing(update, [service, narrowedExposures].flatMap(placed), this);
+      if (child === exposureServices) await beforeWidening(update, flagsAndPods(placed));
+    };
+    const assembly = await assemble<Registered>(
+      { ...settings, goesFirst: update.plan.first },
+      {
+        toFiles: await rendersToFiles(this),
+        before,
+        place: (object, after) =>
+          isFlagSetObject(object) ? placeSet(object) : registrar.place(previewed(object), after, settings.adopt),
+      },
+    );
     const record = await afterApply(update, {
-      sets: assembly.placed(flagSets),
-      home: assembly.placed(service)[0]!,
-      deployment: assembly.placed(deployment)[0],
+      ...flagsAndPods(assembly.placed),
+      entrances: [service, narrowedExposures, exposureServices, ingresses, routes].flatMap(assembly.placed),
       fieldHashes: () => fieldHashesOf(settings),
     });
     const namespace = await assembly.placed(service)[0]!.namespace();
     const urls = (): Promise<unknown> =>
-      exposureUrls(settings, namespace, (name) => loadBalancerAddress(assembly.placed(exposureServices), name));
+      exposureUrls(settings, namespace, (name) =>
+        loadBalancerAddress([exposureServices, narrowedExposures].flatMap(assembly.placed), name),
+      );
     return {
       outputs: { ...deploymentOutputs(settings, namespace), exposureUrls: urls },
       record,
@@ -130,20 +138,8 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
   }
 }
 
-function requestOf(settings: Settings): Request {
-  const { name, namespace, sets, contextValues, headerToContextMappings } = settings;
-  const [image, flagdVersion, sources] = [imageOf(settings), versionOf(settings), objectsAmongSources(settings)];
-  return {
-    owner: settings,
-    deployment: name,
-    namespace,
-    sets,
-    image,
-    flagdVersion,
-    contextValues,
-    headerToContextMappings,
-    sources,
-  };
+function flagsAndPods(placed: Assembly<Registered>["placed"]): Placed {
+  return { sets: placed(flagSets), home: placed(service)[0]!, deployment: placed(deployment)[0] };
 }
 
 /** The set of `flags` comes after those of `flagSets`. */

@@ -7,7 +7,7 @@ import type { ChildObject } from "../core/child";
 import { FIELD_MANAGER, withAnnotations } from "../core/metadata";
 import { shortHash } from "../core/names";
 import { peek, Veiled } from "../core/values";
-import type { LiveObject } from "../flag-set/live/managed-fields";
+import { isPulumi, type LiveObject } from "../flag-set/live/managed-fields";
 import { createResource, type KubernetesResource } from "./kubernetes";
 import { PROVIDER_INPUTS, settleOutput } from "./sdk-workarounds";
 
@@ -88,8 +88,10 @@ function stackManager(): string {
   return `pulumi-flagd-${shortHash(JSON.stringify([pulumi.getProject(), pulumi.getStack()]))}`;
 }
 
+/** An object of format version 1 names no stack. If it is another's, the write's conflicts still guard ours. */
 export function isOfThisStack({ metadata }: LiveObject): boolean {
-  return metadata.annotations?.[PATCH_MANAGER] === stackManager();
+  const manager = metadata.annotations?.[PATCH_MANAGER];
+  return manager === undefined ? (metadata.managedFields?.some(isPulumi) ?? false) : manager === stackManager();
 }
 
 async function adviseIfSlow(resource: pulumi.Resource, parent: pulumi.Resource, advice: string): Promise<void> {

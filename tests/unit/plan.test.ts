@@ -1,24 +1,11 @@
 import assert from "node:assert/strict";
 import { Veiled } from "../../provider/core/values";
-import { objectsAmongSources } from "../../provider/daemon/sources";
 import { withKill } from "../../provider/flag-set/live/kill-edits";
 import type { LiveObject } from "../../provider/flag-set/live/managed-fields";
 import { planUpdate } from "../../provider/flag-set/plan";
-import { nextOf } from "../../provider/flag-set/plan/next";
 import { objectsTouched } from "../../provider/flag-set/plan/reads";
 import { type Live, type Previous, referenceOf } from "../../provider/flag-set/plan/served";
-import { check } from "./support";
-
-function described(args: object) {
-  const settings = check({ namespace: "shop", flags: undefined, ...args }).value;
-  const sources = objectsAmongSources(settings);
-  return nextOf({ ...settings, owner: settings, deployment: "app", flagdVersion: "v0.19.0", sources });
-}
-
-const recorded = (args: object): Previous => ({ ...described(args), isRecorded: true, isStale: false, attempted: [] });
-
-const plan = (before: object, after: object, live: Live = { objects: new Map() }) =>
-  planUpdate(recorded(before), described(after), live);
+import { described, plan, recorded } from "./plans";
 
 const changes = (before: object[], after: object[]) => plan({ flagSets: before }, { flagSets: after }).changes;
 

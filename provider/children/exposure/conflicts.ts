@@ -7,6 +7,7 @@ import { type Endpoint, endpointsOf, type Hosts, pathsOf } from "./endpoints";
 import { type Ingress, PATH_ARGUMENTS, twinOf } from "./ingress";
 import type { ExposureArguments } from "./list";
 import type { Routes } from "./routes";
+import { scopeOf } from "./scope";
 
 export function checkNames(exposures: ExposureArguments[], deploymentName: string): void {
   const owners = new Map<string, string>();
@@ -47,8 +48,9 @@ interface Claim extends Site {
   endpoint: Endpoint;
 }
 
-/** A proxy gives such a request to one of the two, perhaps to the one that serves every set. */
-export function checkClaims(exposures: ExposureArguments[], namespace: string | undefined): void {
+/** Whether no two route one path on one host. A proxy would give such a request to either. */
+export function checkClaims(exposures: ExposureArguments[], namespace: string | undefined): boolean {
+  let areApart = true;
   const blocksOf = (exposure: ExposureArguments): unknown[] => [
     exposure.at("ingress").raw,
     exposure.at("gatewayApiRoutes").raw,
@@ -61,6 +63,7 @@ export function checkClaims(exposures: ExposureArguments[], namespace: string | 
     for (const [earlier, owner] of exposures.slice(0, index).entries()) {
       const claim = claims[index]!.find((own) => claims[earlier]!.some((other) => overlap(own, other)));
       if (!claim) continue;
+      areApart = false;
       const host = reveal([blocksOf(exposure), blocksOf(owner)]).secret ? "one host" : claim.host;
       exposure.error(
         `This and ${describe(owner)} both route ${claim.endpoint} on ${host}, and the proxy would choose between them. ` +
@@ -68,6 +71,7 @@ export function checkClaims(exposures: ExposureArguments[], namespace: string | 
       );
     }
   }
+  return areApart;
 }
 
 function ingressClaims(ingress: Cursor<Ingress | undefined> | undefined): Claim[] {
@@ -77,9 +81,7 @@ function ingressClaims(ingress: Cursor<Ingress | undefined> | undefined): Claim[
   const sites = knownHosts(ingress.at("hosts")).flatMap((site) => (site.host ? site : everyHost));
   return claimsOn(sites, endpointsIn(ingress), (endpoint) => {
     const override = ingress.at(PATH_ARGUMENTS[endpoint]);
-    return override.given
-      ? [override.value ?? []].flat()
-      : pathsOf({ flagSetId: ingress.at("flagSetId").raw }, endpoint);
+    return override.given ? [override.value ?? []].flat() : pathsOf({ flagSetId: scopeOf(ingress).raw }, endpoint);
   });
 }
 
@@ -95,7 +97,7 @@ function routeClaims(routes: Cursor<Routes | undefined> | undefined, ownNamespac
       return { host, sectionName: parent.at("sectionName").value, port: parent.at("port").value };
     });
   const sites = isEmpty(routes.at("hosts")) ? listeners : knownHosts(routes.at("hosts"));
-  const paths = (endpoint: Endpoint): string[] => pathsOf({ flagSetId: routes.at("flagSetId").raw }, endpoint);
+  const paths = (endpoint: Endpoint): string[] => pathsOf({ flagSetId: scopeOf(routes).raw }, endpoint);
   const endpoints = endpointsIn(routes);
   return [
     ...claimsOn(sites, endpoints, paths),
@@ -122,7 +124,7 @@ function enabled<T extends { enabled?: boolean } | undefined>(block: Cursor<T>):
 }
 
 function endpointsIn(block: Cursor<{ endpoints?: Endpoint[] } | undefined>): Endpoint[] {
-  return block.at("endpoints").unknown ? [] : endpointsOf({ endpoints: block.at("endpoints").value });
+  return block.at("endpoints").unknown ? [] : endpointsOf(block.value ?? {});
 }
 
 function knownHosts(hosts: Hosts): Site[] {

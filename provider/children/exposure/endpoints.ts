@@ -22,27 +22,23 @@ export type Hosts = Cursor<Value<Value<string>[]> | undefined>;
 const ALL_ENDPOINTS: readonly Endpoint[] = ["evaluation", "ofrep", "sync"];
 
 /** The path prefixes that flagd serves for each endpoint. For gRPC, each is a service's name after a slash. */
-const PATHS: Readonly<Record<Endpoint, string[]>> = {
+export const PATHS: Readonly<Record<Endpoint, string[]>> = {
   evaluation: ["/flagd.evaluation.v1.Service", "/flagd.evaluation.v2.Service", "/schema.v1.Service"],
   ofrep: ["/ofrep"],
   sync: ["/flagd.sync.v1.FlagSyncService"],
 };
 
-export function pathsOf({ flagSetId }: { flagSetId?: Value<string> }, endpoint: Endpoint): string[] {
+export function pathsOf({ flagSetId }: { flagSetId?: unknown }, endpoint: Endpoint): string[] {
   return endpoint === "ofrep" && flagSetId !== undefined ? [SCOPED_OFREP_PATH] : PATHS[endpoint];
 }
 
-export function endpointsOf(block: { endpoints?: Endpoint[] }): Endpoint[] {
-  return ALL_ENDPOINTS.filter((endpoint) => block.endpoints?.includes(endpoint) ?? true);
+/** `sync` hands every rule to anyone who asks, so it is routed only where it is named. */
+export function endpointsOf({ endpoints, syncPath }: { endpoints?: Endpoint[]; syncPath?: unknown }): Endpoint[] {
+  return ALL_ENDPOINTS.filter((each) => endpoints?.includes(each) ?? (each !== "sync" || syncPath !== undefined));
 }
 
 export function checkEndpoints(endpoints: Cursor<Endpoint[] | undefined>): void {
-  if (endpoints.absent) {
-    endpoints.warn(
-      "All three endpoints are routed, and sync hands every targeting rule to anyone who asks. " +
-        'State endpoints: ["evaluation", "ofrep"], with "sync" only if in-process clients come from outside.',
-    );
-  } else if (isEmpty(endpoints)) {
+  if (endpoints.given && isEmpty(endpoints)) {
     endpoints.error("An empty list would route nothing. Name an endpoint, or set enabled: false.");
   }
 }

@@ -1,7 +1,7 @@
-/** A route's filters: the user's, and the one that `flagSetId` needs. */
+/** A route's filters: the user's, and the one that `publicFlags` and `flagSetId` need. */
 import { checkDistinct, Cursor } from "../../core/cursor";
 import { derive, isRecord, type Value } from "../../core/values";
-import { SELECTOR_HEADER, selectorOf } from "./scope";
+import { scopeOf, SELECTOR_HEADER, selectorOf } from "./scope";
 
 /** The fields of an HTTPRouteFilter that are read here. */
 export interface Filter {
@@ -18,6 +18,7 @@ interface Header {
 interface Filtered {
   filters?: unknown;
   flagSetId?: Value<string>;
+  publicFlags?: Value<boolean>;
   grpcRoute?: object;
 }
 
@@ -41,7 +42,7 @@ export function checkFilters(routes: Cursor<Filtered | undefined>): void {
         "is no filter that a GRPCRoute takes, so gRPC calls would get past it. Remove it or grpcRoute.",
       );
     }
-    if (routes.at("flagSetId").given) refuseUndoing(filter);
+    if (scopeOf(routes).given) refuseUndoing(filter);
   }
   checkDistinct(
     filters.map((filter) => filter.at("type")).filter(({ value }) => value === MODIFIER),
@@ -58,7 +59,7 @@ function refuseUndoing(filter: Cursor<Filter>): void {
   for (const name of [...[...set.items(), ...add.items()].map((header) => header.at("name")), ...remove.items()]) {
     name.require(
       (value) => !SCOPE_HEADERS.includes(String(value).toLowerCase()),
-      "is a header that flagSetId relies on, so this filter could open every set. Leave that header alone.",
+      "is a header that the route's scope relies on, so this filter could open every set. Leave that header alone.",
     );
   }
   const path = filter.at("urlRewrite").at("path");

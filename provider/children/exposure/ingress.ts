@@ -14,7 +14,7 @@ import {
 } from "../../core/metadata";
 import { checkHost, checkObjectName, dnsLabel } from "../../core/names";
 import { derive, peek, type Settled, type Value, within } from "../../core/values";
-import { isGrpc, portOf, type PortSettings } from "../../daemon/ports";
+import { isGrpc, portOf } from "../../daemon/ports";
 import { serviceFor, type ServiceSettings } from "../service";
 import { checkEndpoints, checkHosts, type Endpoint, endpointsOf, type ExposureIdentity, pathsOf } from "./endpoints";
 import type { ScopeArgs } from "./scope";
@@ -51,17 +51,17 @@ export interface IngressArgs extends ChildArgs, ScopeArgs {
   flagdPath?: Input<string>;
   /**
    * The path of OFREP.
-   * @default "/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate"
+   * @default "/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate"
    */
   ofrepPath?: Input<string>;
   /**
-   * The path of the sync service.
+   * The path of the sync service. Without `endpoints`, giving it routes `sync`.
    * @default "/flagd.sync.v1.FlagSyncService"
    */
   syncPath?: Input<string>;
   /**
    * The APIs to route. `sync` hands every targeting rule to anyone who asks.
-   * @default all three, with a warning
+   * @default `evaluation` and `ofrep`
    */
   endpoints?: Endpoint[];
   /** Adds the annotations and the second Service or Ingress that this controller needs to carry gRPC beside OFREP. */
@@ -115,6 +115,11 @@ export function checkIngress(ingress: Cursor<Ingress | undefined>, owner: Owner)
         "This path replaces all three evaluation paths, so it must cover /flagd.evaluation.v1.Service, " +
           "/flagd.evaluation.v2.Service and /schema.v1.Service. Remove it to route each of them.",
       );
+  }
+  if (ingress.at("syncPath").given && ingress.at("endpoints").value?.includes("sync") === false) {
+    ingress
+      .at("syncPath")
+      .warn('endpoints leaves out "sync", so this path is not routed. Add it there, or remove this.');
   }
   if (ingress.at("pathType").value === "Exact") {
     ingress.at("pathType").warn("Calls go to paths below the routed ones, so Exact matches none of them. Use Prefix.");
@@ -226,9 +231,9 @@ interface Part extends Pick<ObjectMetadata, "required" | "without"> {
   suggested?: TextMap;
 }
 
-function partsOf(ingress: Ingress, settings: PortSettings): Part[] {
+function partsOf(ingress: Ingress, settings: ServiceSettings): Part[] {
   const endpoints = endpointsOf(ingress);
-  if (ingress.controller === "alb") return [{ endpoints, suggested: albAnnotations(settings, endpoints) }];
+  if (ingress.controller === "alb") return [{ endpoints, suggested: albAnnotations(ingress, settings) }];
   if (ingress.controller !== "nginx") return [{ endpoints }];
 
   // nginx chooses the protocol per Ingress, and OFREP speaks only HTTP/1.1.
@@ -243,13 +248,16 @@ function partsOf(ingress: Ingress, settings: PortSettings): Part[] {
 }
 
 /** By default ALB needs node ports, asks for `/`, which flagd does not serve, and cuts a stream idle for 60 seconds. */
-function albAnnotations(settings: PortSettings, endpoints: Endpoint[]): TextMap {
+function albAnnotations(ingress: Ingress, settings: ServiceSettings): TextMap {
+  const { annotations } = labelsAndAnnotations(settings, { target: "ingress", annotations: ingress.annotations });
+  // The idle timeout is the whole load balancer's, and a second value in an IngressGroup fails the group.
+  const isInGroup = "alb.ingress.kubernetes.io/group.name" in (peek(annotations) ?? {});
   return {
     // An HTTP/2 target group needs an HTTPS listener. Without `certificate-arn`, ALB finds the certificate by the hosts.
-    ...(endpoints.some(isGrpc) && { [ALB_LISTENERS]: '[{"HTTPS":443}]' }),
+    ...(endpointsOf(ingress).some(isGrpc) && { [ALB_LISTENERS]: '[{"HTTPS":443}]' }),
     "alb.ingress.kubernetes.io/target-type": "ip",
     "alb.ingress.kubernetes.io/healthcheck-port": derive(portOf(settings, "management"), String),
     "alb.ingress.kubernetes.io/healthcheck-path": "/readyz",
-    "alb.ingress.kubernetes.io/load-balancer-attributes": "idle_timeout.timeout_seconds=4000",
+    ...(!isInGroup && { "alb.ingress.kubernetes.io/load-balancer-attributes": "idle_timeout.timeout_seconds=4000" }),
   };
 }

@@ -8,6 +8,7 @@ import { isExternal, type ServiceSettings } from "../service";
 import { endpointsOf, type ExposureIdentity } from "./endpoints";
 import type { Ingress, IngressArgs } from "./ingress";
 import type { GatewayApiRoutesArgs, Routes } from "./routes";
+import { withSelectedSet } from "./scope";
 import type { ExposureService, ExposureServiceArgs } from "./service";
 
 interface ExposureSwitchArgs {
@@ -38,7 +39,7 @@ export interface ExposuresArgs extends ExposureSwitchArgs {
 
 export interface ExposedSettings extends ServiceSettings, Settled<ExposuresArgs> {}
 
-/** A block that is not enabled is absent. */
+/** A block that is not enabled is absent. Any other's `flagSetId` is the one that it selects, also for `publicFlags`. */
 export interface ExposureSettings extends ExposureIdentity {
   /** Its `name` in `exposures`. The top-level one has none. */
   key?: string;
@@ -49,8 +50,8 @@ export interface ExposureSettings extends ExposureIdentity {
 
 export function exposuresOf(settings: ExposedSettings): [topLevel: ExposureSettings, ...named: ExposureSettings[]] {
   const blocks = (given: Settled<ExposureSwitchArgs>): Pick<ExposureSettings, "ingress" | "routes"> => ({
-    ingress: ifEnabled(given.ingress),
-    routes: ifEnabled(given.gatewayApiRoutes),
+    ingress: withSelectedSet(ifEnabled(given.ingress)),
+    routes: withSelectedSet(ifEnabled(given.gatewayApiRoutes)),
   });
   const named = (settings.exposures ?? []).map(({ name: key, service, ...given }): ExposureSettings => {
     const identity = { key, name: `${settings.name}-${key}`, suffix: `-${key}`, adopt: false };

@@ -1,13 +1,16 @@
-/** An Ingress has no standard way to set a request header, so `flagSetId` needs Traefik and its Middleware. */
+/** An Ingress has no standard way to set a request header, so a scope needs Traefik and its Middleware. */
 import type { ChildObject, CommonSettings, Manifest } from "../../core/child";
 import { Cursor } from "../../core/cursor";
 import { type Metadata, metadataOf, type Owner, type TextMap } from "../../core/metadata";
 import { derive, type Value, within } from "../../core/values";
+import { PUBLIC_SET_ID } from "../../flags/public-flags";
 import type { ExposureIdentity } from "./endpoints";
 import { classWordsOf, type Ingress } from "./ingress";
-import { SCOPED_OFREP_PATH, SECOND_DEPLOYMENT, SELECTOR_HEADER, selectorOf } from "./scope";
+import { SCOPED_OFREP_PATH, scopeOf, SELECTOR_HEADER, selectorOf } from "./scope";
 
-const MIDDLEWARES = "traefik.ingress.kubernetes.io/router.middlewares";
+export const MIDDLEWARES = "traefik.ingress.kubernetes.io/router.middlewares";
+
+const PROVIDER = "@kubernetescrd";
 
 /** A class with one of these words is not Traefik's, whatever `controller` says. */
 const OTHER_CONTROLLERS = [
@@ -19,12 +22,12 @@ export function checkScopedIngress(ingress: Cursor<Ingress | undefined>, owner: 
   const words = classWordsOf(ingress, owner);
   const isOtherClass = !words.includes("traefik") && OTHER_CONTROLLERS.some((name) => words.includes(name));
   if (ingress.at("controller").value !== "traefik" || isOtherClass) {
-    ingress
-      .at("flagSetId")
-      .error(
-        `Only Traefik can be made to keep an Ingress to one set${isOtherClass ? ", and this class is not Traefik's" : ""}. ` +
-          `Use controller: "traefik" with its class, or gatewayApiRoutes, or ${SECOND_DEPLOYMENT}.`,
-      );
+    const id = ingress.at("flagSetId").given ? "<id>" : PUBLIC_SET_ID;
+    scopeOf(ingress).error(
+      `Only Traefik can be made to keep an Ingress to one set${isOtherClass ? ", and this class is not Traefik's" : ""}. ` +
+        'Use controller: "traefik" with its class, or gatewayApiRoutes, or expose a second FlagdDeployment that has only ' +
+        `these flags, with sources: [{ grpc: { target: "<this host>:8015", selector: "flagSetId=${id}" } }].`,
+    );
   }
   ingress
     .at("ofrepPath")
@@ -48,7 +51,7 @@ export function withMiddleware(
     metadata: metadataOf(settings, name, { labels }),
     spec: { headers: { customRequestHeaders: { [SELECTOR_HEADER]: selectorOf(flagSetId) } } },
   };
-  const middleware = { manifest, suffix, adopt: false };
+  const middleware = { manifest, suffix, adopt: false, after: object.after };
   const metadata = usingMiddleware(object.manifest.metadata, name, namespace);
   const after = [...(object.after ?? []), middleware];
   return [middleware, { ...object, manifest: { ...object.manifest, metadata }, after }];
@@ -57,11 +60,22 @@ export function withMiddleware(
 /** It goes last, so that no Middleware of the user's can change the header again. */
 function usingMiddleware(metadata: Metadata, name: string, namespace: Value<string>): Metadata {
   const annotations = within(metadata.annotations, (own: TextMap = {}): Value<TextMap> => {
-    const chain = derive([own[MIDDLEWARES], namespace], ([users, known]) =>
-      // Traefik's id for it has one hyphen for each run of them.
-      [users, `${`${known}-${name}`.replace(/-+/g, "-")}@kubernetescrd`].filter(Boolean).join(","),
-    );
+    const chain = derive([own[MIDDLEWARES], namespace], ([users, known]) => {
+      // With `safeNaming`, Traefik spells it like this. That cannot be seen from here, so the user ends the list with it.
+      if (users?.split(",").at(-1)?.trim() === `${known}_${name}${PROVIDER}`) return users;
+      return [users, oneHyphen(`${known}-${name}`) + PROVIDER].filter(Boolean).join(",");
+    });
     return { ...own, [MIDDLEWARES]: chain };
   });
   return { ...metadata, annotations };
+}
+
+/** Whether a reference, in either spelling, may be to the Middleware of the Ingress of this name. */
+export function isOwnMiddleware(reference: string = "", name: string): boolean {
+  return [`_${name}`, oneHyphen(`-${name}`)].some((ending) => reference.trim().endsWith(ending + PROVIDER));
+}
+
+/** Traefik's id for an object has one hyphen for each run of them. */
+function oneHyphen(text: string): string {
+  return text.replace(/-+/g, "-");
 }

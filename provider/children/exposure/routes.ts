@@ -69,7 +69,7 @@ export interface GatewayApiRoutesArgs extends ChildArgs, ScopeArgs {
   parentRefs?: Input<Input<ParentRefArgs>[]>;
   /**
    * The APIs to route. `sync` hands every targeting rule to anyone who asks.
-   * @default all three, with a warning
+   * @default `evaluation` and `ofrep`
    */
   endpoints?: Endpoint[];
   /**
@@ -78,8 +78,8 @@ export interface GatewayApiRoutesArgs extends ChildArgs, ScopeArgs {
    */
   scheme?: Input<Scheme>;
   /**
-   * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a
-   * `RequestHeaderModifier` also sets the selector, and goes last.
+   * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or
+   * `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
    */
   filters?: Input<Input<Record<string, AnyValue>>[]>;
   /**

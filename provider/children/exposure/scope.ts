@@ -1,23 +1,27 @@
 /** Serving one flag set: the proxy sets flagd's selector header. Without it flagd serves everything, so this fails closed. */
 import type { Input } from "@pulumi/pulumi";
+import { chooseFrom, quote } from "../../base/wording";
 import type { ArgumentsOf } from "../../core/child";
-import { Cursor, isEmpty } from "../../core/cursor";
-import { derive, peek, type Settled, type Value, Veiled } from "../../core/values";
-import { parseFlagdVersion } from "../../flags/flagd-version";
-import { chooseFrom } from "../../base/wording";
+import { type Cursor, isEmpty, type TextCursor } from "../../core/cursor";
+import { derive, peek, type Settled, type Value, Veiled, within } from "../../core/values";
 import type { DaemonSettings } from "../../daemon/arguments";
 import { versionGate, versionOf } from "../../daemon/version";
+import type { CheckedFlagSet } from "../../flag-set/check";
+import { parseFlagdVersion } from "../../flags/flagd-version";
+import { PUBLIC_SET_ID, SELECTORS_SINCE } from "../../flags/public-flags";
 
-/** Which flags an Ingress or a route serves. */
+/** Which flags an Ingress or a route serves. Where a set has an id or a flag is public, one of these is required. */
 export interface ScopeArgs {
   /**
-   * Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on
-   * an Ingress, `controller: "traefik"`.
-   * @default every flag of every set
+   * Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs
+   * flagd v0.13.0, and on an Ingress, `controller: "traefik"`.
+   * @default false
    */
+  publicFlags?: Input<boolean>;
+  /** Serves only the flags that have this `flagSetId`, in the same way. */
   flagSetId?: Input<string>;
   /**
-   * States that serving every set here is meant, and ends that warning.
+   * Serves every flag of every set.
    * @default false
    */
   allFlagSets?: Input<boolean>;
@@ -27,50 +31,88 @@ export interface ScopeSettings extends DaemonSettings {
   featureFlagSource?: Value<string>;
 }
 
+type Scope = Settled<ScopeArgs>;
+
 export const SELECTOR_HEADER = "Flagd-Selector";
 
 /** Newer flagd takes a selector in the path of `/ofrep/v1/sse`, which would get past the header. */
 export const SCOPED_OFREP_PATH = "/ofrep/v1/evaluate";
 
-const SELECTORS_SINCE = "v0.13.0";
-
-export const SECOND_DEPLOYMENT =
-  "expose a second FlagdDeployment that has only this set, with " +
-  'sources: [{ grpc: { target: "<this host>:8015", selector: "flagSetId=<id>" } }]';
-
 export function selectorOf(flagSetId: Value<string>): Value<string> {
   return derive(flagSetId, (id) => `flagSetId=${id}`);
 }
 
+/** The block with `publicFlags` spelt out as the `flagSetId` that it selects. */
+export function withSelectedSet<S extends Scope>(block: S | undefined): S | undefined {
+  return block && { ...block, flagSetId: publicSetIf(block.publicFlags) ?? block.flagSetId };
+}
+
+/** The argument that scopes a block, holding the `flagSetId` that it selects. */
+export function scopeOf(block: Cursor<Scope | undefined>): TextCursor {
+  const id = publicSetIf(block.at("publicFlags").raw);
+  return id === undefined ? block.at("flagSetId") : block.at("publicFlags").holding(id);
+}
+
+function publicSetIf(publicFlags: Scope["publicFlags"]): Value<string> | undefined {
+  return within(publicFlags, (isOn) => (isOn ? PUBLIC_SET_ID : undefined)) as Value<string> | undefined;
+}
+
 export function checkScope(
-  block: Cursor<Settled<ScopeArgs> | undefined>,
+  block: Cursor<Scope | undefined>,
   args: ArgumentsOf<ScopeSettings>,
   settings: ScopeSettings,
 ): void {
-  const [id, all] = [block.at("flagSetId"), block.at("allFlagSets")];
-  const ids = new Set(settings.sets.flatMap(({ content }) => idsIn(peek(content))));
-  if (id.absent) {
-    const hasIds = ids.size > 0 || settings.sets.some(({ flagSetId }) => flagSetId !== undefined);
-    if (!hasIds || all.value === true || all.unknown) return;
-    return id.warn(
-      "The sets have ids, but this serves every flag of every set to whoever reaches it. " +
-        "Set flagSetId to serve one, or allFlagSets: true if all are meant.",
+  const [id, all, publicFlags] = [block.at("flagSetId"), block.at("allFlagSets"), block.at("publicFlags")];
+  const { sets } = settings;
+  const ids = new Set(sets.flatMap(({ content }) => idsIn(peek(content))));
+  const hasPublic = sets.some(({ content }) => peek(content)?.keys.some(({ isPublic }) => isPublic));
+  if (scopeOf(block).absent) {
+    const hasIds = ids.size > 0 || sets.some(({ flagSetId }) => flagSetId !== undefined);
+    if (!(hasIds || hasPublic) || all.value === true || all.unknown) return;
+    return id.error(
+      `${hasIds ? "The sets have ids" : "Some flags are public"}, but this would serve every flag of every set to whoever reaches it. ` +
+        "Set publicFlags: true to serve the public flags, flagSetId to serve one set, or allFlagSets: true if all are meant.",
     );
   }
-  if (all.value === true) all.error("flagSetId serves one set, and allFlagSets all of them. Remove one.");
-  checkVersion(id, versionOf(settings));
+  if (Number(id.given) + Number(all.value === true) + Number(publicFlags.value === true) > 1) {
+    (all.value === true ? all : publicFlags).error(
+      "flagSetId serves one set, publicFlags the public flags, and allFlagSets all of them. Keep one.",
+    );
+  }
+  checkVersion(scopeOf(block), versionOf(settings));
+
+  const hasOtherSources = !isEmpty(args.at("sources")) || args.at("featureFlagSource").given;
+  const seesAll = !hasOtherSources && sets.every(({ content }) => peek(content));
+  if (publicFlags.value === true && seesAll && !hasPublic) {
+    publicFlags.warn("No flag is public, so this serves nothing. Give public: true to each flag that it should serve.");
+  }
   if (id.value === undefined) return;
   if (!/^[!-~]([ -~]*[!-~])?$/.test(id.value)) {
     return id.reject(
       "cannot be sent in an HTTP header. Give a set's id in printable ASCII, with no space at its ends.",
     );
   }
-  const hasOtherSources = !isEmpty(args.at("sources")) || args.at("featureFlagSource").given;
-  if (hasOtherSources || settings.sets.some(({ content }) => !peek(content)) || ids.has(id.value)) return;
-  const isSecret = id.secret || settings.sets.some(({ content }) => content instanceof Veiled);
+  refuseIntruders(id, sets);
+  if (!seesAll || ids.has(id.value)) return;
+  const isSecret = id.secret || sets.some(({ content }) => content instanceof Veiled);
   const remedy =
     ids.size === 0 || isSecret ? "Give it to a set in flagSets, as its flagSetId." : chooseFrom(id.value, [...ids]);
   id.reject(`is the id of no set, so this would serve nothing. ${remedy}`);
+}
+
+/** A flag whose own metadata names the routed id. It may only where no set has that id, and its own set has none. */
+function refuseIntruders(id: TextCursor, sets: CheckedFlagSet[]): void {
+  const isOfASet = sets.some(({ content }) => peek(content)?.flagSetId === id.value);
+  for (const { name, content, secretFlags } of sets) {
+    const set = peek(content);
+    if (!set || set.flagSetId === id.value || (set.flagSetId === undefined && !isOfASet)) continue;
+    for (const { key } of set.keys.filter(({ flagSetId }) => flagSetId === id.value)) {
+      id.error(
+        `This would also serve ${secretFlags === "all" ? "a secret flag" : `the flag ${quote(key)}`} of the set "${name}", whose own metadata names this flagSetId. ` +
+          "Remove that from its metadata. To publish single flags, use public: true and publicFlags.",
+      );
+    }
+  }
 }
 
 /** An empty set has an id too. */
@@ -78,7 +120,7 @@ function idsIn(set: { flagSetId?: string; keys: { flagSetId?: string }[] } | und
   return [set, ...(set?.keys ?? [])].flatMap((each) => each?.flagSetId ?? []);
 }
 
-function checkVersion(id: Cursor<Value<string> | undefined>, version: Value<string>): void {
+function checkVersion(id: TextCursor, version: Value<string>): void {
   versionGate(version)(id, SELECTORS_SINCE, "An older flagd ignores the selector and serves every set, so this");
   const tag = peek(version);
   if (tag === undefined || parseFlagdVersion(tag)) return;

@@ -1,10 +1,16 @@
-import { isIP } from "node:net";
 import type { Input } from "@pulumi/pulumi";
 import type { ChildArgs } from "../../core/block";
 import type { ChildObject } from "../../core/child";
 import { Cursor, isEmpty } from "../../core/cursor";
 import type { Settled } from "../../core/values";
-import { isExternal, serviceFor, type ServiceSettings, serviceWaits, warnOfOpenService } from "../service";
+import {
+  checkOpenService,
+  isExternal,
+  serviceFor,
+  type ServiceSettings,
+  serviceWaits,
+  SOURCE_RANGES,
+} from "../service";
 import { type Endpoint, endpointsOf, type ExposureIdentity } from "./endpoints";
 
 /** How an exposure's Service is reached. `Headless` is a ClusterIP Service whose name resolves to each pod. */
@@ -32,7 +38,7 @@ export interface ExposureServiceArgs extends ChildArgs {
    */
   externalTrafficPolicy?: Input<ExternalTrafficPolicy>;
   /**
-   * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning.
+   * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required.
    * @default false
    */
   allowUnauthenticated?: Input<boolean>;
@@ -45,25 +51,15 @@ export function checkService(service: Cursor<ExposureService | undefined>): void
   if (isEmpty(service.at("endpoints"))) {
     service.at("endpoints").error('A Service needs its endpoints. Name them, such as ["evaluation"].');
   }
-  for (const setting of [ranges, service.at("loadBalancerClass")]) {
-    if (setting.given && type.value !== "LoadBalancer")
-      setting.error('This needs type: "LoadBalancer". Set that, or remove this.');
+  if (service.at("loadBalancerClass").given && type.value !== "LoadBalancer") {
+    service.at("loadBalancerClass").error('This needs type: "LoadBalancer". Set that, or remove this.');
   }
   if (service.at("externalTrafficPolicy").given && !isExternal(type.value)) {
     service
       .at("externalTrafficPolicy")
       .error('This needs type: "NodePort" or "LoadBalancer". Set one, or remove this.');
   }
-  for (const range of ranges.items()) range.require(isCidr, "is not a CIDR range. Write one such as 203.0.113.0/24.");
-  if (isExternal(type.value) && isEmpty(ranges)) {
-    const narrowing = type.value === "LoadBalancer" ? "Set loadBalancerSourceRanges" : "Use an Ingress or a route";
-    warnOfOpenService(type, service.at("allowUnauthenticated"), narrowing);
-  }
-}
-
-function isCidr(text: string): boolean {
-  const [, address = "", bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
-  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+  checkOpenService(type, ranges, service.at("allowUnauthenticated"), service.at("annotations").at(SOURCE_RANGES));
 }
 
 export function serviceOf(

@@ -1,10 +1,12 @@
 /** What an update has really changed. `--target` and `--exclude` can leave out any child, and the update succeeds. */
-import { getOwn } from "../../base/json";
+import { getOwn, isSameJson } from "../../base/json";
 import { shortHash } from "../../core/names";
 import { documentIn } from "../delivered";
 import { CHECKSUM } from "../live/kills";
 import type { LiveObject } from "../live/managed-fields";
 import {
+  type Entrance,
+  type Exposed,
   isInPlace,
   isSameLayout,
   type Layout,
@@ -45,6 +47,22 @@ export function servedAfter(
   const isLabelled = ({ set, write, isAsRecorded, stored }: AppliedSet): boolean =>
     isAsRecorded || write?.isHeldBack === true || hasMetadata(stored!, set);
   return { served, isWhole: done.length === applied.length && done.every(isLabelled) && isSameLayout(served, next) };
+}
+
+/** `stored` are the state's entrances, and `earlier` those that were in force. */
+export function exposedAfter({ sources, entrances }: Exposed, stored: Entrance[], earlier: Entrance[]): Exposed {
+  const isNamedIn = (list: Entrance[], { object }: Entrance): boolean => list.some((each) => each.object === object);
+  const applied = entrances.flatMap((each) =>
+    isApplied(each, stored) ? each : stored.filter(({ object }) => object === each.object),
+  );
+  const dropped = earlier.filter((each) => each.hosts.length > 0 && !isNamedIn(entrances, each));
+  return { sources, entrances: [...applied, ...dropped.map((each) => ({ ...each, isDropped: true as const }))] };
+}
+
+/** Its other fields may differ for good, by a default of the cluster's or a transform. */
+export function isApplied({ object, hosts, selector, hasSync }: Entrance, stored: Entrance[]): boolean {
+  const held = stored.find((each) => each.object === object);
+  return held !== undefined && held.selector === selector && held.hasSync === hasSync && isSameJson(held.hosts, hosts);
 }
 
 /** What the state keeps of a set that an update sets out to write. */

@@ -1,6 +1,7 @@
 /** What the state keeps of earlier updates. Later releases must still read these fields. */
 import { canonicalJson, type Json } from "../../base/json";
 import { attemptedSet } from "./applied";
+import { isSameExposed } from "./entrances";
 import type { Plan } from "./index";
 import {
   inNamespace,
@@ -49,6 +50,7 @@ export function previousOf({ record, attempted, ...history }: History, namespace
 export function attemptOf({ attempted, record }: History, previous: Previous, next: Next, { writes }: Plan): Attempted {
   const isIdle =
     isSameLayout(previous, next) &&
+    isSameExposed(previous.exposed, next.exposed) &&
     next.sets.every((set) => isAsRecorded(previous, set) && !writes.get(set.object)?.isNeeded);
   if (attempted && isIdle) return attempted;
   const sets = [...previous.attempted, ...next.sets.map((set) => attemptedSet(set, writes.get(set.object)))];

@@ -3,12 +3,13 @@ import type { Finding } from "../../base/finding";
 import { documentIn } from "../delivered";
 import { refuseEmptied } from "../operator-crd";
 import { changesBetween, secretsOf, type SetChange } from "./changes";
+import { type EntranceOrder, exposedBefore, orderEntrances } from "./entrances";
 import { judgeHandovers } from "./handovers";
 import { type JudgedKill, judgeKills, refuseForKill, releaseCommand, tellKill } from "./kills";
 import { isInPlace, type Live, type Next, type ObjectId, type Previous, type Served, servedBy, setIn } from "./served";
 import { planWrite, refuseToLeaveEdits, type Write } from "./writes";
 
-export interface Plan {
+export interface Plan extends Omit<EntranceOrder, "findings"> {
   changes: SetChange[];
   /** For each kill that stays: that it does, and what `release` will give. */
   keptKills: string[];
@@ -55,7 +56,12 @@ export function planUpdate(previous: Previous, next: Next, live: Live): Plan {
   const after = withDocuments(next, (id) => writes.get(id)?.after);
   const changes = previous.isRecorded ? changesBetween(before, after) : [];
   findings.push(...judgeHandovers(before, after), ...changes.flatMap(({ refusals }) => refusals));
+  const exposed = exposedBefore(previous, next, live);
+  const { findings: leaks, ...order } = orderEntrances(previous, { ...before, exposed }, after, live.kubectlFault);
+  // With no record, every flag looks new, and no first step could satisfy a refusal.
+  if (previous.isRecorded) findings.push(...leaks);
   return {
+    ...order,
     changes,
     keptKills: kills.filter(({ isKept, loss }) => isKept && !loss).map((judged) => tellKept(judged, next, after)),
     findings: [...new Map(findings.map((finding) => [finding.message, finding])).values()],

@@ -7,7 +7,7 @@ import type { StaticContext } from "../../flags/context-values";
 import { parseFlagdVersion } from "../../flags/flagd-version";
 import type { CheckedFlagSet } from "../check";
 import { documentFor } from "../delivered";
-import { type Next, type NextSet, NO_FLAGS, type ObjectId, type Served } from "./served";
+import { type Exposed, type Next, type NextSet, NO_FLAGS, type ObjectId, type Served } from "./served";
 
 /** A component's arguments, as far as they decide what is served. Any veiled part may be unknown in a preview. */
 export interface Asked {
@@ -18,6 +18,7 @@ export interface Asked {
   headerToContextMappings?: Value<TextMap>;
   sources?: Value<ObjectId[]>;
   deployment?: string;
+  exposed?: Value<Exposed>;
 }
 
 /** What is not known yet stands as it was recorded. A namespace that is left to the provider stays empty. */
@@ -29,6 +30,7 @@ export function nextOf(asked: Asked, recorded?: Served, providerForces: boolean 
     flagdVersion: versionToShow(asked.flagdVersion) ?? recorded?.flagdVersion ?? "",
     context: staticContextOf(asked) ?? recorded?.context,
     sources: peek(asked.sources) ?? recorded?.sources,
+    exposed: peek(asked.exposed) ?? recorded?.exposed,
     sets: asked.sets.map((set) => {
       const earlier = recorded?.sets.find(({ name }) => name === set.name);
       const { labels, annotations } = reveal(labelsAndAnnotations(asked.owner, set)).content;

@@ -14,6 +14,32 @@ export interface Served {
   sources?: ObjectId[];
   /** A later one wins. */
   sets: ServedSet[];
+  /** Absent for a standalone set, and in format version 2. */
+  exposed?: Exposed;
+}
+
+export interface Exposed {
+  /** In the order of their `object`. */
+  entrances: Entrance[];
+  /** A hash of the address of each of `sources`, whose flags are not seen. */
+  sources: string[];
+}
+
+/** An Ingress, a route or a Service: who gets in through it, and what they see. */
+export interface Entrance {
+  /** `<kind> <name>`. */
+  object: string;
+  /** An empty one is every host. A Service has its own name, or none while it is internal. */
+  hosts: string[];
+  /** Its IngressClass, its Gateways, or a Service's type. */
+  proxies: string[];
+  /** A hash of each thing that may turn callers away: a filter, a Middleware, source ranges. */
+  guards: string[];
+  hasSync: boolean;
+  /** What the proxy tells flagd to select. Without one, flagd serves everything. */
+  selector?: string;
+  /** Whether the program has dropped it. Pulumi deletes only after the record is stored, so it may still be there. */
+  isDropped?: true;
 }
 
 /** `<delivery>/<namespace>/<name>`. A `rollout` set's name is that of its ConfigMaps without their suffix. */
@@ -78,6 +104,8 @@ export interface Live {
   running?: Layout & { flagdVersion: string };
   /** For a standalone set, the sources of each flagd that reads it. */
   readers?: ObjectId[][];
+  /** They are read only where the record may not tell them, or the update changes them. */
+  entrances?: Entrance[];
   /** Why kubectl could not be used, where the objects were read through the provider. */
   kubectlFault?: string;
 }

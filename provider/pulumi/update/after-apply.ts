@@ -8,9 +8,19 @@ import { peek, type Value, Veiled } from "../../core/values";
 import { KILLS } from "../../flag-set/live/kills";
 import type { LiveObject } from "../../flag-set/live/managed-fields";
 import { planUpdate } from "../../flag-set/plan";
-import { servedAfter } from "../../flag-set/plan/applied";
-import { inNamespace, isAsRecorded, isInPlace, setIn } from "../../flag-set/plan/served";
+import { exposedAfter, servedAfter } from "../../flag-set/plan/applied";
+import { exposedBefore } from "../../flag-set/plan/entrances";
+import {
+  type Exposed,
+  inNamespace,
+  isAsRecorded,
+  isInPlace,
+  type Layout,
+  type Served,
+  setIn,
+} from "../../flag-set/plan/served";
 import type { FieldHashes } from "../../children/dry-run";
+import { entrancesIn, type ExposureObject } from "../../children/exposure/entrances";
 import type { Registered } from "../registrar";
 import { hasEngine } from "../sdk-workarounds";
 import { holdsSecret, type Planned } from "./planned";
@@ -25,33 +35,63 @@ export interface Placed {
   /** The object that tells which namespace the provider chose. */
   home: Registered;
   deployment?: Registered;
+  /** The Ingresses with their Middlewares, the routes and the Services. */
+  entrances?: Registered[];
   fieldHashes?: () => Promise<FieldHashes>;
+}
+
+/** The sets and the Deployment as the state has them, once their steps are done. */
+interface FlagsApplied {
+  objects: (LiveObject | undefined)[];
+  deployment: LiveObject | undefined;
+  /** Undefined where `--target` has left out the creation of the Deployment. */
+  applied?: { served: Served; isWhole: boolean; layout?: Layout };
 }
 
 /** Gives kills their field manager back, waits for the pods, and returns the record of this update. */
 export async function afterApply(update: Planned, placed: Placed): Promise<Value<UpdateRecord> | undefined> {
   if (pulumi.runtime.isDryRun() || !hasEngine()) return undefined;
   const { request, settings } = update;
-  const objects = await Promise.all(
-    placed.sets.map(async (set, index) => {
-      const object = await set.stored();
-      await settle(update, index, object);
-      return object;
-    }),
-  );
-  const deployment = await placed.deployment?.stored();
+  await Promise.all(placed.sets.map(async (set, index) => settle(update, index, await set.stored())));
+  const { objects, deployment, applied } = await flagsApplied(update, placed);
   await refuseLateKills(update);
   await Promise.all(request.sets.map((set, index) => waitUntilServed(set, objects[index], deployment, settings)));
 
-  const record = recordOf(
-    update,
-    objects,
-    deployment,
-    peek(await placed.home.namespace()) ?? "",
-    await placed.fieldHashes?.(),
-  );
-  const isSecret = holdsSecret(request) || (update.stored.isSecret && record?.serial !== update.serial);
+  const record = applied
+    ? recordOf(update, applied, await exposedBy(update, placed), await placed.fieldHashes?.())
+    : update.stored.record;
+  const isSecret =
+    holdsSecret(request) || (update.stored.isSecret && (record?.serial !== update.serial || hasDropped(record)));
   return record && isSecret ? Veiled.secret(record) : record;
+}
+
+export async function flagsApplied(update: Planned, placed: Placed): Promise<FlagsApplied> {
+  const { request, previous, plan } = update;
+  const objects = await Promise.all(placed.sets.map((set) => set.stored()));
+  const deployment = await placed.deployment?.stored();
+  const namespace = peek(await placed.home.namespace()) ?? "";
+  const next = inNamespace(update.next, namespace);
+  const podSpec = (deployment?.spec as { template?: { spec: PodSpec } } | undefined)?.template?.spec;
+  if (request.deployment !== undefined && !podSpec) return { objects, deployment };
+  const layout = podSpec && layoutOf(podSpec, namespace);
+  const sets = next.sets.map((set, index) => ({
+    set,
+    write: plan.writes.get(set.object),
+    isAsRecorded: isAsRecorded(previous, set),
+    stored: objects[index],
+  }));
+  return { objects, deployment, applied: { ...servedAfter(previous, next, sets, layout), layout } };
+}
+
+async function exposedBy({ request, previous, next, live }: Planned, placed: Placed): Promise<Exposed | undefined> {
+  if (!next.exposed) return undefined;
+  const objects = await Promise.all((placed.entrances ?? []).map((each) => each.stored()));
+  const stored = entrancesIn(objects.flatMap((object) => object ?? []) as ExposureObject[], request.syncPort);
+  return exposedAfter(next.exposed, stored, exposedBefore(previous, next, live)!.entrances);
+}
+
+function hasDropped({ exposed }: UpdateRecord): boolean {
+  return exposed?.entrances.some(({ isDropped }) => isDropped) ?? false;
 }
 
 /** Where this fails, the kills still hold, and the next update or `pulumi-flagd release` does it. */
@@ -79,28 +119,17 @@ async function refuseLateKills({ previous, next, live, settings }: Planned): Pro
 }
 
 function recordOf(
-  { request, stored, previous, plan, serial, ...update }: Planned,
-  objects: (LiveObject | undefined)[],
-  deployment: LiveObject | undefined,
-  namespace: string,
+  { request, stored, previous, serial }: Planned,
+  { served, isWhole, layout }: NonNullable<FlagsApplied["applied"]>,
+  exposed: Exposed | undefined,
   fieldHashes: FieldHashes | undefined,
-): UpdateRecord | undefined {
-  const next = inNamespace(update.next, namespace);
-  const podSpec = (deployment?.spec as { template?: { spec: PodSpec } } | undefined)?.template?.spec;
-  if (request.deployment !== undefined && !podSpec) return stored.record;
-  const layout = podSpec && layoutOf(podSpec, namespace);
-  const applied = next.sets.map((set, index) => ({
-    set,
-    write: plan.writes.get(set.object),
-    isAsRecorded: isAsRecorded(previous, set),
-    stored: objects[index],
-  }));
-  const { served, isWhole } = servedAfter(previous, next, applied, layout);
+): UpdateRecord {
   // Either `--target` left the Deployment out, or a transform pins its image. If it happens twice, it is the latter.
   const hasOtherImage = layout !== undefined && layout.image !== peek(request.image);
   const isImageLeftOut = hasOtherImage && previous.isRecorded && !stored.record?.hasOtherImage;
   return {
     ...served,
+    exposed,
     flagdVersion: isImageLeftOut ? previous.flagdVersion : served.flagdVersion,
     serial: isWhole ? serial : stored.record?.serial,
     isNamespaceGiven: request.namespace !== undefined,

@@ -30,7 +30,7 @@ export async function beginUpdate(request: Request, registrar: Registrar): Promi
     const namespace = await namespaceOf(request, stored, settings, hasCluster);
     const previous = asThisComponent(previousOf(stored, stored.namespace ?? namespace), request);
     const next = inNamespace(nextOf(request, previous, settings.enablePatchForce === "true"), namespace);
-    const subject = { previous, next, namespace, image: peek(request.image) };
+    const subject = { ...request, previous, next, namespace, image: peek(request.image) };
     const live = hasCluster && namespace ? await readLive(subject, settings, registrar) : NOTHING_READ;
     const plan = planUpdate(previous, next, live);
 

@@ -12,6 +12,9 @@ export interface Request extends Asked {
   /** The component's own argument. */
   namespace?: Value<string>;
   image?: Value<string>;
+  syncPort?: number;
+  /** Whether the objects may be running already, though the state has none. */
+  adopt?: boolean;
 }
 
 /** An update whose plan has passed, and none of whose children is registered yet. */
@@ -30,8 +33,9 @@ export interface Planned {
 }
 
 /** Whether the record of such an update must be encrypted. */
-export function holdsSecret({ owner, sets, namespace, image, flagdVersion, contextValues, sources }: Request): boolean {
+export function holdsSecret(request: Request): boolean {
+  const { owner, sets, namespace, image, flagdVersion, contextValues, sources, exposed } = request;
   const metadata = sets.map((set) => [set.namespace, labelsAndAnnotations(owner, set)]);
-  const parts = [namespace, image, flagdVersion, contextValues, sources, metadata];
+  const parts = [namespace, image, flagdVersion, contextValues, sources, exposed, metadata];
   return reveal(parts).secret || sets.some(({ content }) => content instanceof Veiled && content.secret);
 }

@@ -1,14 +1,19 @@
 /** The one look at the cluster that a plan gets. */
+import { entranceName, entrancesIn, type ExposureObject } from "../../children/exposure/entrances";
+import { listExposureObjects } from "../../cluster/exposure-objects";
 import { ClusterError, hasReason, type Kubectl } from "../../cluster/kubectl";
 import { getObject } from "../../cluster/objects";
 import { isReady, layoutOf, type Pod } from "../../cluster/pod-spec";
 import { podsOf } from "../../cluster/running-flagd";
 import { podsThatMayRead } from "../../cluster/wait-for-served";
+import { ownLabels } from "../../core/metadata";
 import { reveal } from "../../core/values";
 import { CONFIG_MAP, FEATURE_FLAG } from "../../flag-set/delivered";
 import type { LiveObject } from "../../flag-set/live/managed-fields";
+import { isSameExposed } from "../../flag-set/plan/entrances";
 import { gainedKeys, objectsTouched, objectsUnguarded } from "../../flag-set/plan/reads";
 import {
+  type Entrance,
   type Layout,
   type Live,
   type Next,
@@ -20,11 +25,12 @@ import { readObject } from "../kubernetes";
 import { isOfThisStack } from "../patched";
 import type { Registrar } from "../registrar";
 import { isInlineProgram } from "../sdk-workarounds";
+import type { Request } from "./planned";
 import { AIM_KUBECTL, clusterFault, type ProviderSettings, withKubectl } from "./provider-kubectl";
 
 export const NOTHING_READ: Live = { objects: new Map() };
 
-export interface Subject {
+export interface Subject extends Pick<Request, "syncPort" | "adopt"> {
   previous: Previous;
   next: Next;
   /** The namespace of the Deployment, and the image that the program asks for. */
@@ -35,7 +41,7 @@ export interface Subject {
 /** With kubectl, every object that the update touches. Without, through the provider, those that nothing else guards. */
 export async function readLive(subject: Subject, settings: ProviderSettings, registrar: Registrar): Promise<Live> {
   const touched = objectsTouched(subject.previous, subject.next);
-  if (touched.length === 0 && !subject.previous.isStale) return NOTHING_READ;
+  if (touched.length === 0 && !subject.previous.isStale && !needsEntrances(subject)) return NOTHING_READ;
   try {
     return await withKubectl(settings, async (kubectl) => {
       const live = await readWithKubectl(kubectl, touched, subject);
@@ -59,7 +65,11 @@ export function readObjects(kubectl: Kubectl, ids: ObjectId[]): Promise<Map<Obje
 }
 
 async function readWithKubectl(kubectl: Kubectl, touched: ObjectId[], subject: Subject): Promise<Live> {
-  const [objects, pods] = await Promise.all([readObjects(kubectl, touched), podsToAsk(kubectl, subject)]);
+  const [objects, pods, entrances] = await Promise.all([
+    readObjects(kubectl, touched),
+    podsToAsk(kubectl, subject),
+    needsEntrances(subject) ? readEntrances(kubectl, subject) : undefined,
+  ]);
   const layouts = pods.flatMap(({ spec, metadata }) => layoutOf(spec, metadata.namespace) ?? []);
   const { previous, next, image } = subject;
   const ordersOf = (list: Layout[]): ObjectId[][] => list.map(({ sources }) => sources.map(({ object }) => object));
@@ -69,7 +79,22 @@ async function readWithKubectl(kubectl: Kubectl, touched: ObjectId[], subject: S
       ? { readers: ordersOf(layouts).filter((order) => order.includes(next.sets[0]!.object)) }
       : { running: newest && { ...newest, flagdVersion: (newest.image === image ? next : previous).flagdVersion } };
   const more = (seen.readers ?? ordersOf(newest ? [newest] : [])).flat().filter((id) => !touched.includes(id));
-  return { ...seen, objects: new Map([...objects, ...(await readObjects(kubectl, [...new Set(more)]))]) };
+  return { ...seen, entrances, objects: new Map([...objects, ...(await readObjects(kubectl, [...new Set(more)]))]) };
+}
+
+function needsEntrances({ previous, next, adopt = false }: Subject): boolean {
+  if (next.deployment === undefined) return false;
+  return previous.isStale || (previous.isRecorded ? !isSameExposed(previous.exposed, next.exposed) : adopt);
+}
+
+/** Another program's object may have the label `app` too. Ours have all our labels, or are about to be adopted. */
+async function readEntrances(kubectl: Kubectl, { previous, next, namespace, syncPort }: Subject): Promise<Entrance[]> {
+  const objects = await listExposureObjects(kubectl, next.deployment!, namespace);
+  const named = [previous, next].flatMap(({ exposed }) => exposed?.entrances.map(({ object }) => object) ?? []);
+  const isOurs = ({ kind, metadata }: ExposureObject): boolean =>
+    named.includes(entranceName({ kind, metadata })) ||
+    Object.entries(ownLabels(next.deployment!)).every(([key, value]) => metadata.labels?.[key] === value);
+  return entrancesIn(objects.filter(isOurs), syncPort);
 }
 
 /**

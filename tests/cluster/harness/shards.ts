@@ -21,6 +21,7 @@ const WEIGHTS: Record<string, number> = {
   "operator-crd": 2,
   exposure: 4,
   exposures: 3,
+  "private-flags": 4,
   sources: 4,
   "feature-flag-crd": 6,
   production: 2,

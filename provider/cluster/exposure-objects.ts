@@ -1,0 +1,66 @@
+/** Reads a deployment's Ingresses, routes and Services. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExposureObject } from "../children/exposure/entrances";
+import { selectorLabels } from "../core/metadata";
+import { hasReason, type Kubectl } from "./kubectl";
+
+const GATEWAY_API = "apis/gateway.networking.k8s.io/v1";
+
+const COLLECTIONS: Record<string, [root: string, plural: string]> = {
+  Service: ["api/v1", "services"],
+  Ingress: ["apis/networking.k8s.io/v1", "ingresses"],
+  HTTPRoute: [GATEWAY_API, "httproutes"],
+  GRPCRoute: [GATEWAY_API, "grpcroutes"],
+  Middleware: ["apis/traefik.io/v1alpha1", "middlewares"],
+};
+
+const POLL_MS = 250;
+
+interface Route {
+  metadata: { generation: number };
+  spec: { parentRefs: { name: string }[] };
+  status?: { parents?: { parentRef: { name: string }; conditions: { observedGeneration?: number }[] }[] };
+}
+
+/** Pulumi could have made none of a kind that the cluster lacks, or that these credentials may not see. */
+export async function listExposureObjects(
+  kubectl: Kubectl,
+  name: string,
+  namespace: string,
+): Promise<ExposureObject[]> {
+  const selector = encodeURIComponent(`app=${selectorLabels(name).app}`);
+  const lists = Object.keys(COLLECTIONS).map(async (kind) => {
+    const text = await kubectl
+      .run(["get", `--raw=${pathOf(kind, namespace)}?labelSelector=${selector}`])
+      .catch((error: unknown) => {
+        if (hasReason(error, "NotFound") || hasReason(error, "Forbidden")) return '{"items":[]}';
+        throw error;
+      });
+    return (JSON.parse(text) as { items: ExposureObject[] }).items.map((item) => ({ ...item, kind }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** False if, when the time is up, a Gateway still reports on an earlier spec. One that reports nothing cannot be awaited. */
+export async function waitForGateways(
+  kubectl: Kubectl,
+  { kind, metadata }: ExposureObject,
+  seconds: number,
+): Promise<boolean> {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(POLL_MS)) {
+    const text = await kubectl.run(["get", `--raw=${pathOf(kind, metadata.namespace!)}/${metadata.name}`]);
+    const { metadata: current, spec, status } = JSON.parse(text) as Route;
+    const isBehind = status?.parents
+      ?.filter(({ parentRef }) => spec.parentRefs.some(({ name }) => name === parentRef.name))
+      .some(({ conditions }) =>
+        conditions.every(({ observedGeneration = Infinity }) => observedGeneration < current.generation),
+      );
+    if (!isBehind) return true;
+  }
+  return false;
+}
+
+function pathOf(kind: string, namespace: string): string {
+  const [root, plural] = COLLECTIONS[kind]!;
+  return `/${root}/namespaces/${encodeURIComponent(namespace)}/${plural}`;
+}

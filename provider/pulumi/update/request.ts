@@ -1,0 +1,41 @@
+/** What a FlagdDeployment's checked arguments ask of an update. */
+import { exposureObjects } from "../../children/exposure";
+import { entrancesIn, type ExposureObject } from "../../children/exposure/entrances";
+import type { Settings } from "../../children/settings";
+import { shortHash } from "../../core/names";
+import { derive, peek, type Value } from "../../core/values";
+import { portOf } from "../../daemon/ports";
+import { objectsAmongSources } from "../../daemon/sources";
+import { imageOf, versionOf } from "../../daemon/version";
+import type { Exposed } from "../../flag-set/plan/served";
+import type { Request } from "./planned";
+
+export function requestOf(settings: Settings): Request {
+  const { name, namespace, sets, contextValues, headerToContextMappings, adopt } = settings;
+  return {
+    owner: settings,
+    deployment: name,
+    namespace,
+    sets,
+    image: imageOf(settings),
+    flagdVersion: versionOf(settings),
+    contextValues,
+    headerToContextMappings,
+    sources: objectsAmongSources(settings),
+    exposed: exposedBy(settings),
+    syncPort: peek(portOf(settings, "sync")),
+    adopt,
+  };
+}
+
+function exposedBy(settings: Settings): Value<Exposed> {
+  const manifests: unknown = exposureObjects(settings).map(({ manifest }) => manifest);
+  const addresses = (settings.sources ?? []).map(({ configMap, featureFlag, http, grpc, bucket }) => [
+    ...[configMap?.name, configMap?.key, featureFlag?.name, featureFlag?.namespace],
+    ...[http?.url, grpc?.target, grpc?.selector, bucket?.url],
+  ]);
+  return derive([manifests, addresses, portOf(settings, "sync")], ([objects, known, syncPort]) => ({
+    entrances: entrancesIn(objects as ExposureObject[], syncPort),
+    sources: known.map((address) => shortHash(JSON.stringify(address))),
+  }));
+}
