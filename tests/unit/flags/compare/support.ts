@@ -2,7 +2,7 @@ import { DEFAULT_FLAGD_VERSION } from "../../../../provider/flags";
 import type { Json, JsonObject } from "../../../../provider/base/json";
 import { formatText, judgeSets, type Time } from "../../../../provider/flags/compare";
 import type { FlagDefinition } from "../../../../provider/flags/model";
-import { withRollout } from "../../../../provider/flags/rollout";
+import { rolloutRule, withFallback } from "../../../../provider/flags/rollout";
 
 export const NOW = new Date("2027-01-01T00:00:00Z");
 
@@ -46,5 +46,5 @@ export function compare(before: FlagDefinition, after: FlagDefinition, options?:
 /** The rule of a rollout of "on", with a percentage from each moment on, for users to whom `rule` gives nothing. */
 export function dated(steps: Record<string, number>, rule: Json = null): Json {
   const share = Object.entries(steps).map(([at, percent]) => ({ at: Date.parse(at) / 1000, percent }));
-  return withRollout(rule, { variant: "on", share: share.sort((a, b) => a.at - b.at) }, "off");
+  return withFallback(rule, rolloutRule({ variant: "on", share: share.sort((a, b) => a.at - b.at) }, "off"));
 }
