@@ -7,7 +7,7 @@ import type { Run } from "../evaluate/iteration";
 import { isObject, type Json, type JsonObject } from "../../base/json";
 import { Attribute, FAILURE, attempt, type Classes, type Result } from "./attribute";
 import type { Variable } from "./diagram";
-import { attributeOf } from "./expression";
+import { attributeNamed } from "./read-rule";
 
 const NEVER_FAIL = new Set(["var", "==", "!=", "===", "!==", "<", "<=", ">", ">=", "!", "!!"]);
 const MAY_BE_NULL = new Set(["starts_with", "ends_with", "sem_ver"]);
@@ -83,8 +83,8 @@ export type Computed = OpaqueCondition | Quantity;
 export function attributesIn(rule: Json): string[] {
   const names = new Set<string | undefined>();
   someCall(rule, (operator, operands) => {
-    if (operator === "var") names.add(attributeOf(nameIn(operands)));
-    if (operator.startsWith("missing")) for (const name of [operands].flat(2)) names.add(attributeOf(name));
+    if (operator === "var") names.add(attributeNamed(nameIn(operands)));
+    if (operator.startsWith("missing")) for (const name of [operands].flat(2)) names.add(attributeNamed(name));
     return false;
   });
   return [...names].filter((name) => name !== undefined);

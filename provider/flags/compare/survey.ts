@@ -3,7 +3,8 @@ import { CLOCK } from "../calls";
 import { Classes } from "./attribute";
 import { TARGETING_KEY, type AttributeTest } from "./attribute-test";
 import type { Expression } from "./expression";
-import { groupSearches, typeTest, type GroupedSearches, type Search } from "./search";
+import { groupSearches, typeTest, type GroupedSearches } from "./group-searches";
+import type { Search } from "./search";
 import { WORTH_SHARING, type SharedWork } from "./shared-work";
 import { witnessesOf, type WitnessOptions } from "./witnesses";
 
