@@ -6,6 +6,7 @@ import type { DocumentInput } from "../flags";
 import { checkDirectUse } from "../flags/check/direct";
 import type { Code } from "../flags/codes";
 import type { ComparedFlag } from "../flags/compare";
+import { flagsOfSet } from "../flags/compare/flags-in";
 import { escapeUnsafe } from "../flags/compare/show";
 import { compileDocument } from "../flags/compile";
 import { documentsOf } from "../flags/inspect";
@@ -47,17 +48,10 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
   const unloadedKeys: string[] = [];
   const flags = documents.flatMap((document): ComparedFlag[] => {
     const known = rawFindings.length;
-    const checked = compileDocument(document, { skipsTests: true }, rawFindings)?.set.flags ?? [];
+    const set = compileDocument(document, { skipsTests: true }, rawFindings)?.set;
+    const checked = set ? flagsOfSet(set, document.name) : [];
     // A file of a folder that cannot be joined spoils the whole set.
-    if (!rawFindings.slice(document.parts ? 0 : known).some(isFatal)) {
-      return checked.map(({ key, flagSetId, definition, isPublic }) => ({
-        key,
-        flagSetId,
-        definition,
-        isPublic,
-        manifest: document.name,
-      }));
-    }
+    if (!rawFindings.slice(document.parts ? 0 : known).some(isFatal)) return checked;
     for (const { key } of checked) unloadedKeys.push(key);
     return [];
   });

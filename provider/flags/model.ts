@@ -71,6 +71,8 @@ export interface CheckedSet {
   locate(place: Place): { file?: string; line?: number };
   /** Where the shared condition or evaluator was written that a part of a rule was inlined from. */
   originOf(rule: Json): Place | undefined;
+  /** For the rule of a shared condition that only names another: the rule of that one. */
+  targetOf(rule: Json): Json | undefined;
 }
 
 export function evaluatorName(rule: Json, set: Pick<CheckedSet, "originOf">): string | undefined {

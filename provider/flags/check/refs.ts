@@ -23,6 +23,7 @@ export class Evaluators {
   readonly names: string[];
   private readonly expansions = new Map<string, Expansion>();
   private readonly origins = new Map<Json, Place>();
+  private readonly aliases = new Map<Json, Json>();
   private readonly open: string[] = [];
   private size = 0;
   private deepest = 0;
@@ -44,6 +45,11 @@ export class Evaluators {
   /** Where an inlined value was written. */
   originOf(value: Json): Place | undefined {
     return this.origins.get(value);
+  }
+
+  /** For the value of a condition that only names another: the value of that one. */
+  targetOf(value: Json): Json | undefined {
+    return this.aliases.get(value);
   }
 
   /** The mend for a `$ref` to `name`, which no evaluator has. */
@@ -124,7 +130,15 @@ export class Evaluators {
     // A chain of bare $refs adds no depth to the result, but it does to the call stack.
     if (this.open.push(name) > MAX_DEPTH) this.reach(Infinity, use);
     this.deepest = depth;
-    const value = this.expand((getOwn(this.conditions, name) ?? getOwn(this.definitions, name)) as Json, place, depth);
+    const inlined = this.expand(
+      (getOwn(this.conditions, name) ?? getOwn(this.definitions, name)) as Json,
+      place,
+      depth,
+    );
+    // A condition that only names another needs a value of its own, to be known by its own name.
+    const isAlias = place.parent === CONDITIONS && isObject(inlined) && this.origins.has(inlined);
+    const value = isAlias ? { ...inlined } : inlined;
+    if (isAlias) this.aliases.set(value, inlined);
     this.open.pop();
     const expansion = { value, size: this.size - size, depth: this.deepest - depth };
     this.deepest = deepest;

@@ -107,6 +107,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
       metadata,
       flagSetId,
       originOf: (rule) => evaluators.originOf(rule),
+      targetOf: (rule) => evaluators.targetOf(rule),
       locate: (place) => locate(document, place),
     };
   } catch (error) {

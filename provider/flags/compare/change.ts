@@ -1,6 +1,6 @@
 /** What a comparison takes and gives. `FlagChange` is the JSON of `pulumi-flagd diff`, so its names are public. */
 import type { Json, JsonObject } from "../../base/json";
-import type { FlagDefinition } from "../model";
+import type { CheckedSet, FlagDefinition, WrittenRule } from "../model";
 
 export interface ComparedFlag {
   key: string;
@@ -9,6 +9,14 @@ export interface ComparedFlag {
   manifest?: string | undefined;
   definition: FlagDefinition;
   isPublic?: boolean | undefined;
+  /** Absent for a flag that is known only as it was delivered. */
+  origin?: Origin;
+}
+
+/** How and where a flag was written. */
+export interface Origin {
+  rules: WrittenRule[] | undefined;
+  set: CheckedSet;
 }
 
 /** The flags before or after a change, and the flagd that serves them. */
@@ -40,12 +48,35 @@ export interface FlagChange {
   at?: string;
   /** The fields whose text differs. */
   fields: string[];
+  /** What was done to its `rules`, and to the shared conditions that it names. */
+  edits?: Edit[];
   moves: Move[];
   /** Where the flag has, or had, dated steps that are still to come. */
   schedule?: Schedule;
   /** Where nobody else moves: a context that does, as one of its attributes has a type that the rules do not expect. */
   mistypedExample?: JsonObject;
   contexts?: ContextCount;
+}
+
+/** The edit of one `rule` or of one shared `condition`. A removed rule has its old name and place. */
+export interface Edit {
+  /** `rule 2`; `the rollout` or `the split` for the flag's own. */
+  rule?: string;
+  /** Its old name, where it has changed places with another. */
+  was?: string;
+  condition?: string;
+  change: "added" | "removed" | "changed" | "moved";
+  /** In words. */
+  before?: string;
+  after?: string;
+  file?: string;
+  line?: number;
+}
+
+/** A shared condition that holds for all of some users, or for none of them. */
+export interface ConditionName {
+  name: string;
+  holds: boolean;
 }
 
 export interface Schedule {
@@ -87,6 +118,8 @@ export const ALWAYS = "always";
 /** Of the users for whom `when` holds, `percent` go from one variant to another. Null is the caller's default. */
 export interface Move {
   when: string;
+  /** What `when` implies of the flag's shared conditions, as they are after the change. */
+  conditions?: ConditionName[];
   from: string | null;
   to: string | null;
   percent: number;

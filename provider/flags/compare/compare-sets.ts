@@ -17,7 +17,9 @@ import { isMove, isServed } from "./outcome";
 import { pairFlags, type Paired } from "./pair-flags";
 import { findMistypedExample } from "./regions";
 import { findRenames } from "./renames";
+import { editsOf } from "./rule-edits";
 import { scheduleOf } from "./schedule";
+import { conditionsToName } from "./shared-conditions";
 import { SharedWork } from "./shared-work";
 import { formatMoment } from "./show";
 import { ruleOf, type FlagPair } from "./transitions";
@@ -52,7 +54,7 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
       { flag: flags.before?.definition, flagd: oldFlagd },
       { flag: flags.after?.definition, flagd: newFlagd },
     ];
-    const pair = { key: flags.key, sides, now, isOneMoment, shared };
+    const pair = { key: flags.key, sides, now, isOneMoment, shared, conditions: () => conditionsToName(flags) };
     const broken = brokenPromises(flags, renames.get(flags));
     const judgement = judgeMoves(pair, shared.pools.verdicts);
     const { movesUsers, undecided } = judgement;
@@ -66,6 +68,7 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
       state: newState(flags),
       ...callers,
       ...explainFlag(pair, judgement, fields, broken, examples),
+      edits: editsOf(flags),
       contexts: contexts && countContexts(pair, contexts),
     });
     const breaking = judgement.breaking || broken.length > 0;

@@ -1,7 +1,14 @@
 import { isObject, type JsonObject } from "../../base/json";
-import { type FlagDefinition, flagSetIdIn } from "../model";
+import { type CheckedSet, type FlagDefinition, flagSetIdIn } from "../model";
 import { withoutCopies } from "../public-flags";
 import type { ComparedFlag } from "./change";
+
+/** The flags of a set that has just been checked, with how they were written. */
+export function flagsOfSet(set: CheckedSet, manifest?: string): ComparedFlag[] {
+  return set.flags.map(({ key, flagSetId, definition, isPublic, rules }) => {
+    return { key, flagSetId, manifest, definition, isPublic, origin: { rules, set } };
+  });
+}
 
 /**
  * The flags of a document that has been delivered. It is not checked again: that could refuse what an older release or

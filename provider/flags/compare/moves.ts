@@ -6,6 +6,7 @@ import { breadthOf } from "./breadth";
 import { Budget, Undecided, orUndecided, unlessUndecided, type Pool } from "./budget";
 import type { BreakingReason, Move } from "./change";
 import { OpaqueCondition, Quantity } from "./computed";
+import { namesAround } from "./condition-names";
 import { nodesAt, type Diagram, type Leaf } from "./diagram";
 import type { Outcome } from "./evaluator";
 import { toContext, type Values } from "./example";
@@ -51,13 +52,21 @@ function withoutMoves(undecided: string): Judgement {
 /** The diagrams are built again for the few flags that are explained, as thousands of them would fill the memory. */
 function judgeExact(pair: FlagPair, draws: Draw[]): Judgement {
   const explain = (withExamples: boolean): Moves => {
-    const transitions = buildTransitions(pair, new Budget());
+    const transitions = withNamedRegions(pair) ?? buildTransitions(pair, new Budget());
     const regions = regionsOf(transitions);
     if (withExamples) findExamples(regions, pair, transitions, new Budget(pair.shared.pools.examples));
     return describeMoves(regions, pair, transitions);
   };
   const { movesUsers, breaking, undecided } = kindOfChange(draws);
   return { movesUsers, breaking, undecided, explain };
+}
+
+/** Undefined where there is nothing to name, or the names would cost the comparison its exactness. */
+function withNamedRegions(pair: FlagPair): Transitions | undefined {
+  const conditions = pair.conditions();
+  if (conditions.length === 0) return undefined;
+  const transitions = unlessUndecided(() => buildTransitions(pair, new Budget(), { conditions }));
+  return transitions?.space.isExact ? transitions : undefined;
 }
 
 /** Only an example shows that anyone is in a region of a space that is not exact. */
@@ -86,7 +95,7 @@ function kindOfChange(draws: Draw[]): Omit<Judgement, "explain"> {
 }
 
 function describeMoves(regions: Region[], pair: FlagPair, transitions: Transitions): Moves {
-  const { diagrams, space } = transitions;
+  const { diagrams, space, named } = transitions;
   const words = new Budget(pair.shared.pools.words);
   const isRehashed = pair.sides[0].flagd.hashing !== pair.sides[1].flagd.hashing;
   const places = new Map<Move, Diagram<boolean> | undefined>();
@@ -101,7 +110,9 @@ function describeMoves(regions: Region[], pair: FlagPair, transitions: Transitio
       undecided ??= `users may move where ${when}, but no such context was found`;
       continue;
     }
-    for (const leaf of region.moved) places.set(toMove(when, leaf, region), contexts);
+    const names = contexts && unlessUndecided(() => namesAround(contexts, named, diagrams));
+    const who = { when, conditions: names?.length ? names : undefined };
+    for (const leaf of region.moved) places.set(toMove(who, leaf, region), contexts);
     for (const draw of region.draws) {
       const excess = reshuffleIn(draw.shares);
       if (!excess) continue;
@@ -165,7 +176,7 @@ function isSteady(contexts: Diagram<boolean> | undefined, second: number | undef
   );
 }
 
-function toMove(when: string, leaf: Leaf<Transition>, { draws, examples }: Region): Move {
+function toMove(who: Pick<Move, "when" | "conditions">, leaf: Leaf<Transition>, { draws, examples }: Region): Move {
   const { shares, lines } = draws[0] as Draw;
   const { before, after } = leaf.value;
   const percents = ({ variant }: Outcome): [number, number] => [
@@ -176,7 +187,7 @@ function toMove(when: string, leaf: Leaf<Transition>, { draws, examples }: Regio
   const example: Values | undefined = examples.get(leaf);
   const second = example?.get(CLOCK);
   return {
-    when,
+    ...who,
     from: before.variant,
     to: after.variant,
     percent: toPercent(shares.get(leaf) as number),

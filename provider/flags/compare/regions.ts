@@ -47,7 +47,7 @@ export function findExamples(regions: Region[], pair: FlagPair, transitions: Tra
 /** A context that gets another answer because an attribute has a type that the rules do not expect. */
 export function findMistypedExample(pair: FlagPair): JsonObject | undefined {
   const budget = new Budget(pair.shared.pools.examples);
-  const transitions = unlessUndecided(() => buildTransitions(pair, budget, true));
+  const transitions = unlessUndecided(() => buildTransitions(pair, budget, { mistyped: true }));
   if (!transitions) return undefined;
   const regions = regionsOf(transitions);
   findExamples(regions, pair, transitions, budget);

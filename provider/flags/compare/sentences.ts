@@ -1,4 +1,5 @@
 /** A change in words. Text and Markdown share them, and differ in how they set off what users wrote. */
+import { formatSource } from "../../base/finding";
 import { groupBy } from "../../base/group-by";
 import { isSameJson } from "../../base/json";
 import { TARGETING_KEY } from "./attribute-test";
@@ -7,13 +8,15 @@ import {
   INTEGER,
   type BreakingReason,
   type ContextCount,
+  type Edit,
   type FlagChange,
   type Move,
   type Schedule,
 } from "./change";
-import { showCount, showDifference, showName, showValue } from "./show";
+import { escapeUnsafe, showCount, showDifference, showName, showValue } from "./show";
 
 const MAX_MOVES = 6;
+const MAX_EDITS = 5;
 const MAX_STEPS = 10;
 const MAX_RESHUFFLES = 2;
 
@@ -31,7 +34,7 @@ const CAUSES = {
 };
 
 export function describeChange(change: FlagChange, style: Style): string[] {
-  const { undecidedReason, contexts, schedule } = change;
+  const { undecidedReason, contexts, schedule, edits = [] } = change;
   const lines = [
     ...describeBreaking(change, style),
     ...describeCallers(change, style),
@@ -43,7 +46,20 @@ export function describeChange(change: FlagChange, style: Style): string[] {
   if (lines.length === 0) lines.push(describeHarmless(change, style));
   if (schedule) lines.push(describeSteps(schedule, style));
   if (contexts) lines.push(describeContexts(contexts));
-  return lines;
+  const shown = edits.length > MAX_EDITS ? edits.slice(0, MAX_EDITS - 1) : edits;
+  return [...lines, ...shown.map((edit) => describeEdit(edit, style)), ...more(edits.length - shown.length, "edit")];
+}
+
+const EDITED = { added: "is new", removed: "is removed", changed: "is now", moved: "is moved" };
+
+/** `rule 2 (flags.yaml:7) is now: when staff, serve on`. */
+function describeEdit(edit: Edit, style: Style): string {
+  const { rule, was, condition = "", change, before = "", after = before } = edit;
+  const subject = rule ?? `the condition ${style.verbatim(showName(condition))}`;
+  const source = formatSource(edit);
+  const place = source === undefined ? "" : ` (${style.verbatim(escapeUnsafe(source))})`;
+  const verb = was === undefined ? EDITED[change] : `was ${was}${change === "changed" ? ", and is now" : ""}`;
+  return `${subject}${place} ${verb}: ${style.verbatim(after)}`;
 }
 
 function describeBreaking({ breakingReasons }: FlagChange, style: Style): string[] {
@@ -212,7 +228,7 @@ function describeAdded(moves: Move[], style: Style): string[] {
   return [...lines, ...more(moves.length - shown.flat().length, "move")];
 }
 
-function describeHarmless({ fields, mistypedExample, contexts, at }: FlagChange, style: Style): string {
+function describeHarmless({ fields, edits, mistypedExample, contexts, at }: FlagChange, style: Style): string {
   const verdict = at === undefined ? "no user changes" : `no user changes at ${at}`;
   const unless = `${verdict}, unless an attribute has a type that the rules do not expect`;
   if (mistypedExample) {
@@ -220,7 +236,9 @@ function describeHarmless({ fields, mistypedExample, contexts, at }: FlagChange,
     return `${unless}, as in ${style.verbatim(showValue(others, 200))}`;
   }
   if (contexts?.moved) return `${unless} or the targetingKey is missing`;
-  return `${verdict} (edited: ${fields.join(", ")})`;
+  // The edits tell of the rules that `targeting` was made from.
+  const others = edits ? fields.filter((field) => field !== "targeting") : fields;
+  return others.length > 0 ? `${verdict} (edited: ${others.join(", ")})` : verdict;
 }
 
 function describeContexts({ total, moved, unpredicted, at }: ContextCount): string {
@@ -230,10 +248,13 @@ function describeContexts({ total, moved, unpredicted, at }: ContextCount): stri
   return `${showCount(moved)} of the ${showCount(total)} given contexts ${moved === 1 ? "moves" : "move"}${share}${when}${rest}`;
 }
 
-function who({ when, percent: share, by }: Pick<Move, "when" | "percent" | "by">, style: Style): string {
+function who(move: Pick<Move, "when" | "conditions" | "percent" | "by">, style: Style): string {
+  const { when, conditions = [], percent: share, by } = move;
+  const names = conditions.map(({ name, holds }) => `${holds ? "" : "not "}${style.verbatim(showName(name))}`);
+  const named = names.length > 0 ? ` (${names.join(", ")})` : "";
   const unit = by && share < 100 && !by.includes(TARGETING_KEY) ? ` (by ${attributes(by, style)})` : "";
   const users = share === 100 ? "all users" : `${percent(share)} of users${unit}`;
-  return when === ALWAYS ? users : `${users} where ${style.verbatim(when)}`;
+  return when === ALWAYS ? users : `${users} where ${style.verbatim(when)}${named}`;
 }
 
 function attributes(names: string[], style: Style): string {

@@ -2,6 +2,7 @@
 import { isEmptyObject, type Json, type JsonObject } from "../../base/json";
 import type { FlagDefinition } from "../model";
 import type { Budget } from "./budget";
+import { namedRegions, type NamedRegion } from "./condition-names";
 import { Diagrams, nodesAt, type Diagram } from "./diagram";
 import type { Evaluator } from "./evaluator";
 import { HashLine } from "./hash-line";
@@ -26,6 +27,8 @@ export interface FlagPair {
   now: number;
   isOneMoment: boolean;
   shared: SharedWork;
+  /** The shared conditions that its moves may be named by. */
+  conditions(): [name: string, rule: Json][];
 }
 
 export interface Transitions {
@@ -34,10 +37,19 @@ export interface Transitions {
   root: Diagram<Transition>;
   /** Those in which users move, or may. */
   draws: Draw[];
+  named: NamedRegion[];
 }
 
-/** Throws Undecided past the bound on the work. With `mistyped`, attributes also take types that no rule expects. */
-export function buildTransitions(pair: FlagPair, budget: Budget, mistyped: boolean = false): Transitions {
+interface Options {
+  /** Attributes also take types that no rule expects. */
+  mistyped?: boolean;
+  /** The conditions to make `named` regions of. */
+  conditions?: [name: string, rule: Json][];
+}
+
+/** Throws Undecided past the bound on the work. */
+export function buildTransitions(pair: FlagPair, budget: Budget, options: Options = {}): Transitions {
+  const { mistyped = false, conditions = [] } = options;
   const { key, sides, now, isOneMoment, shared } = pair;
   const before = sides[0];
   const after = sides[1];
@@ -48,7 +60,13 @@ export function buildTransitions(pair: FlagPair, budget: Budget, mistyped: boole
   const scope = { run, $flagd, variants, tests: new Map(), shared, budget };
   const oldRule = readRule(ruleOf(before.flag), scope);
   const newRule = readRule(ruleOf(after.flag), scope);
-  const space = new Space([oldRule, newRule], run, { mistyped, now, budget }, shared);
+  const read = conditions.map(([name, rule]) => ({ name, expression: readRule(rule, scope, "condition") }));
+  const space = new Space(
+    [oldRule, newRule, ...read.map(({ expression }) => expression)],
+    run,
+    { mistyped, now, budget },
+    shared,
+  );
 
   const oldDiagram = new RuleDiagram(diagrams, space, key, before.flagd);
   const newDiagram = new RuleDiagram(diagrams, space, key, after.flagd);
@@ -64,7 +82,11 @@ export function buildTransitions(pair: FlagPair, budget: Budget, mistyped: boole
     .map((splits) => drawOf(splits, budget))
     .filter(({ shares }) => mayMove(shares))
     .filter((draw) => !space.hasMembers || isInhabited(contextsOf([draw], { diagrams, root }), space, budget));
-  return { diagrams, space, root, draws };
+  const named = namedRegions(
+    read.map(({ name, expression }) => [name, newDiagram.build(expression)]),
+    diagrams,
+  );
+  return { diagrams, space, root, draws, named };
 }
 
 /** The contexts that lead to one of the draws. */

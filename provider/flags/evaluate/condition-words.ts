@@ -46,7 +46,7 @@ export function negatedWords(rule: Json, limit: number = Infinity): string {
   return `not (${conditionWords(rule, limit)})`;
 }
 
-function cut(text: string, limit: number): string {
+export function cut(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }
 

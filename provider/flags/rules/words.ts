@@ -1,11 +1,11 @@
 /** A flag's rules in their author's terms: by number, and with the names of shared conditions. */
 import { isSameJson, type Json, type JsonObject } from "../../base/json";
-import { operatorOf } from "../calls";
+import { attributeOf, operatorOf } from "../calls";
 import { showName, showValue } from "../compare/show";
-import { conditionWords } from "../evaluate/condition-words";
+import { attributeWords, conditionWords, cut } from "../evaluate/condition-words";
 import { type CheckedSet, evaluatorName, type WrittenRule } from "../model";
 
-type Origins = Pick<CheckedSet, "originOf">;
+type Origins = Pick<CheckedSet, "originOf" | "targetOf">;
 
 const MOST_LISTED = 8;
 const MOST_CHARACTERS = 300;
@@ -18,12 +18,12 @@ export function ruleName({ form, place }: WrittenRule): string {
 /** `when staff, serve on`. */
 export function ruleWords({ condition, form, written }: WrittenRule, set: Origins): string {
   const result = form === "serve" ? `serve ${variantWords(written)}` : shareWords(form, written as JsonObject);
-  return condition === undefined ? result : `when ${cut(wordsOf(condition, set, false))}, ${result}`;
+  return condition === undefined ? result : `when ${cut(wordsOf(condition, set, false), MOST_CHARACTERS)}, ${result}`;
 }
 
 /** What a shared condition stands for. */
 export function definitionWords(condition: Json, set: Origins): string {
-  return cut(spelledOut(condition, set, false));
+  return cut(spelledOut(condition, set, false), MOST_CHARACTERS);
 }
 
 /** A condition, with each shared one as its name and then what it stands for: `staff (team is "core")`. */
@@ -36,26 +36,24 @@ function shareWords(form: "rollout" | "split", written: JsonObject): string {
   const options = `${by ? `, by ${showName(by as string)}` : ""}${seed ? `, seed ${showValue(seed)}` : ""}`;
   if (form === "rollout") {
     const share = steps
-      ? listed(steps, (step) => `${showValue(step.percent!)}% at ${step.at as string}`)
+      ? listed(steps as JsonObject[], (step) => `${showValue(step.percent!)}% at ${step.at as string}`)
       : `${showValue(percent!)}%`;
     return `roll out ${variantWords(variant!)} to ${share}${options}`;
   }
-  const sides = listed(variants!, (side) => `${variantWords(side.variant!)} (weight ${showValue(side.weight!)})`);
+  const sides = listed(
+    variants as JsonObject[],
+    (side) => `${variantWords(side.variant!)} (weight ${showValue(side.weight!)})`,
+  );
   return `split ${showValue(percent ?? 100)}% among ${sides}${options}`;
 }
 
-function listed(list: Json, itemWords: (item: JsonObject) => string): string {
-  const items = list as JsonObject[];
+function listed<T>(items: T[], itemWords: (item: T) => string): string {
   const rest = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : "";
   return items.slice(0, MOST_LISTED).map(itemWords).join(", ") + rest;
 }
 
 function variantWords(name: Json): string {
   return typeof name === "string" ? showName(name) : showValue(name);
-}
-
-function cut(words: string): string {
-  return words.length > MOST_CHARACTERS ? `${[...words].slice(0, MOST_CHARACTERS).join("")}…` : words;
 }
 
 function wordsOf(condition: Json, set: Origins, explainsNames: boolean): string {
@@ -66,6 +64,10 @@ function wordsOf(condition: Json, set: Origins, explainsNames: boolean): string 
 
 function spelledOut(condition: Json, set: Origins, explainsNames: boolean): string {
   const operator = operatorOf(condition) ?? "";
+  const target = set.targetOf(condition);
+  if (target !== undefined) return wordsOf(target, set, explainsNames);
+  const choices = choiceWords(condition, "one");
+  if (choices) return choices;
   const operands = ["and", "or", "!"].includes(operator) ? (condition as JsonObject)[operator] : undefined;
   if (!Array.isArray(operands)) return conditionWords(condition);
   if (isNumberTest(condition)) return conditionWords(operands[1]!);
@@ -75,10 +77,19 @@ function spelledOut(condition: Json, set: Origins, explainsNames: boolean): stri
   if (operator === "!") {
     const [inner = null] = operands;
     if (isNamed(inner)) return `not ${words(inner)}`;
-    return isJunction(inner) ? `not (${words(inner)})` : conditionWords(condition);
+    return isJunction(inner) ? `not (${words(inner)})` : (choiceWords(inner, "none") ?? conditionWords(condition));
   }
   const needsBrackets = (part: Json): boolean => isJunction(part) && !isNamed(part) && !isNumberTest(part);
   return operands.map((part) => (needsBrackets(part) ? `(${words(part)})` : words(part))).join(` ${operator} `);
+}
+
+/** `plan is one of "pro", "team"`. Undefined unless the condition is a `oneOf`. */
+function choiceWords(condition: Json, count: "one" | "none"): string | undefined {
+  const operands = operatorOf(condition) === "in" ? (condition as JsonObject).in : undefined;
+  const [read, choices] = Array.isArray(operands) ? operands : [];
+  const attribute = attributeOf(read);
+  if (attribute === undefined || !Array.isArray(choices) || choices.length === 0) return undefined;
+  return `${attributeWords(attribute)} is ${count} of ${listed(choices, (choice) => conditionWords(choice))}`;
 }
 
 /** A bound on a number is delivered behind a test that the attribute is there, which its author did not write. */
