@@ -57,6 +57,17 @@ describe("the change of a deployment's sets", () => {
     assert.match(change!.refusals[0]!.message, /^The change of "g" is breaking/);
   });
 
+  it("refuses an undecided flag only if it has a split, and unless it is allowed", () => {
+    const targeting = { cat: ["o", { var: "ending" }] };
+    const [plain, split] = [{ value: false }, { value: false, rollout: { variant: "on", percent: 10 } }];
+    const change = (f: object, more = {}) =>
+      changes([set("a", { f })], [set("a", { f: { value: false, targeting } }, more)])[0]!;
+    const { refusals, summary, verdicts } = change(split);
+    assert.deepEqual([verdicts[0]!.breaking, refusals.map(({ code }) => code)], [false, ["breaking-change"]]);
+    assert.match(summary, /undecided: .*\n +its split may reshuffle users, which counts as breaking$/);
+    assert.deepEqual([change(split, { allowBreaking: ["f"] }).refusals, change(plain).refusals], [[], []]);
+  });
+
   it("is none for another delivery, though a FeatureFlag spells rules otherwise and is never empty", () => {
     const targeting = { if: [{ sem_ver: [{ var: "version" }, ">=", "v1.2"] }, null, "on"] };
     const flags = { f: { variants: { on: true, off: false }, defaultVariant: "off", targeting } };

@@ -3,7 +3,7 @@ import type { Finding } from "../../base/finding";
 import { groupBy } from "../../base/group-by";
 import { isSameJson } from "../../base/json";
 import { quoteAll } from "../../base/wording";
-import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, type Verdict } from "../../flags/compare";
+import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, mayBreak, type Verdict } from "../../flags/compare";
 import { withStaticContext } from "../../flags/context-values";
 import { identityOf } from "../../flags/model";
 import { deliveredFlags } from "../delivered";
@@ -60,9 +60,7 @@ export function changesBetween(before: Served, after: Next, onlyKey?: string): S
     const { name } = (is ?? was)!.set;
     const secret = secretsOf(pairs.flatMap(({ was, is }) => [was?.set ?? [], is?.set ?? []].flat()));
     const summary = formatText(verdicts, { name, secret });
-    const unexcused = verdicts
-      .filter(({ breaking }) => breaking)
-      .flatMap(({ flag }) => guardOf(flag, holders.get(flag)!, after) ?? []);
+    const unexcused = verdicts.filter(mayBreak).flatMap(({ flag }) => guardOf(flag, holders.get(flag)!, after) ?? []);
     return {
       name,
       summary: isWithoutSelector ? `For callers that send no selector, ${summary}` : summary,

@@ -44,6 +44,8 @@ export interface FlagChange {
   /** Users may move in ways that `moves` does not list. */
   undecided: boolean;
   undecidedReason?: string;
+  /** It is undecided and has or had a split, so it is stopped wherever a breaking change is. */
+  mayReshuffle?: true;
   /** The one moment that was compared, where there is one and the rules read the clock. */
   at?: string;
   /** The fields whose text differs. */
@@ -149,10 +151,8 @@ export interface ContextCount {
 }
 
 /** The kind of a flag's change. It takes a fraction of the work of the words and examples, which few flags need. */
-export interface Verdict extends Pick<FlagChange, "flag" | "change" | "public" | "joins" | "breaking" | "undecided"> {
+export interface Verdict extends Pick<FlagChange, "flag" | "change" | "public" | "joins" | "breaking" | "undecided" | "mayReshuffle"> {
   movesUsers: boolean;
-  /** It is undecided, and has or had a split. */
-  hasUndecidedSplit?: boolean;
   /** With `examples: false`, a move may lack its example. */
   explain(options?: { examples: boolean }): FlagChange;
 }
@@ -164,6 +164,6 @@ export function mayAffectUsers({ change, breaking, undecided, movesUsers, ...cal
 }
 
 /** True for a breaking change, and for an undecided flag with a split, whose users may be reshuffled unseen. */
-export function mayBreak({ breaking, hasUndecidedSplit = false }: Verdict): boolean {
-  return breaking || hasUndecidedSplit;
+export function mayBreak({ breaking, mayReshuffle }: Verdict): boolean {
+  return breaking || mayReshuffle === true;
 }

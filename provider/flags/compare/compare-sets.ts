@@ -61,6 +61,7 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
     if (isSameText && !movesUsers && !undecided) continue;
     const change = flags.before && flags.after ? "changed" : flags.before ? "removed" : "added";
     const callers = changeOfCallers(flags);
+    const mayReshuffle = (undecided && sides.some(({ flag }) => hasSplit(ruleOf(flag)))) || undefined;
     const explain = ({ examples } = { examples: true }): FlagChange => ({
       flag: flags.key,
       in: flags.scope,
@@ -68,12 +69,12 @@ export function judgeSets(before: ComparedSet, after: ComparedSet, { time, conte
       state: newState(flags),
       ...callers,
       ...explainFlag(pair, judgement, fields, broken, examples),
+      mayReshuffle,
       edits: editsOf(flags),
       contexts: contexts && countContexts(pair, contexts),
     });
     const breaking = judgement.breaking || broken.length > 0;
-    const hasUndecidedSplit = undecided && sides.some(({ flag }) => hasSplit(ruleOf(flag)));
-    verdicts.push({ flag: flags.key, change, ...callers, breaking, undecided, hasUndecidedSplit, movesUsers, explain });
+    verdicts.push({ flag: flags.key, change, ...callers, breaking, undecided, mayReshuffle, movesUsers, explain });
   }
   return verdicts;
 }

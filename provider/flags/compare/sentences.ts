@@ -33,6 +33,8 @@ const CAUSES = {
   values: "as its variants swap values",
 };
 
+const MAY_RESHUFFLE = "its split may reshuffle users, which counts as breaking";
+
 export function describeChange(change: FlagChange, style: Style): string[] {
   const { undecidedReason, contexts, schedule, edits = [] } = change;
   const lines = [
@@ -42,6 +44,7 @@ export function describeChange(change: FlagChange, style: Style): string[] {
   ];
   if (undecidedReason !== undefined && change.change !== "removed") {
     lines.push(`${style.alert("undecided")}: ${style.verbatim(undecidedReason)}`);
+    if (change.mayReshuffle && !change.breaking) lines.push(MAY_RESHUFFLE);
   }
   if (lines.length === 0) lines.push(describeHarmless(change, style));
   if (schedule) lines.push(describeSteps(schedule, style));
@@ -153,6 +156,7 @@ export function describeKind(change: FlagChange, style: Style): string[] {
     ...(change.undecided && change.change !== "removed" ? [style.alert("undecided")] : []),
   ];
   if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`, ...notes];
+  if (change.mayReshuffle) notes.push(MAY_RESHUFFLE);
   if (change.change === "added") return ["added", ...notes];
   if (change.moves.length > 0) return ["some users get another answer", ...notes];
   return notes.length > 0 ? notes : ["no user changes"];

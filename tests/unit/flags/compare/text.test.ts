@@ -1,15 +1,19 @@
-/** Holds the text, which is also the preview's summary, and the Markdown to the JSON. */
+/** Holds the text, the Markdown and the preview's summary to the JSON. */
 import fc from "fast-check";
 import assert from "node:assert/strict";
+import { changesBetween } from "../../../../provider/flag-set/plan/changes";
+import type { Next } from "../../../../provider/flag-set/plan/served";
+import { DEFAULT_FLAGD_VERSION } from "../../../../provider/flags";
 import { formatMarkdown, formatText, type FlagChange, type Move } from "../../../../provider/flags/compare";
 import { createEvaluator } from "../../../../provider/flags/evaluate";
 import type { FlagDefinition } from "../../../../provider/flags/model";
 import { edit } from "./edits";
 import { readWords } from "./read-words";
-import { NOW, dated, flag, is, judge, onIf, rollout } from "./support";
+import { NOW, dated, flag, is, judge, onIf, read, rollout } from "./support";
 
 const seed = Number(process.env.ORACLE_SEED ?? 20261230);
-const DAYS = ["2026-01-01", "2027-03-01", "2027-06-01", "2028-01-01"];
+// A preview compares from the present on, so the later days are far off.
+const DAYS = ["2026-01-01", "2091-03-01", "2091-06-01", "2092-01-01"];
 
 const scheduled = fc
   .tuple(
@@ -96,6 +100,30 @@ function checkVerdict(text: string, { breaking, undecided, moves, schedule, stat
     assert.ok(!moves.some(({ from }) => from === variant));
 }
 
+/** The lines under a summary's heading, for the one flag `f`. */
+function linesOf(text: string): string[] {
+  return text
+    .split("\n")
+    .slice(1)
+    .map((line) => line.slice("  f   ".length));
+}
+
+function checkText(text: string, json: FlagChange): void {
+  checkMoves(
+    linesOf(text).map((line) => line.replace(/^(?:added|is now \w+); /, "")),
+    json,
+  );
+  checkVerdict(text, json);
+}
+
+/** One guarded set, as a plan describes it. */
+function served(f: FlagDefinition | undefined): Next {
+  const document = JSON.stringify({ flags: f ? { f } : {} });
+  const guard = { isGuarded: true, allowBreaking: [], secretFlags: [] };
+  const rest = { object: "reload/shop/a", path: "", isKnown: true, overwrites: false, metadata: {} };
+  return { flagdVersion: DEFAULT_FLAGD_VERSION, sets: [{ name: "a", document, ...guard, ...rest }] };
+}
+
 describe("a summary, against the JSON", () => {
   it("tells or counts every move, claims nothing else, and is the same in Markdown", () => {
     const counts = { schedules: 0, cut: 0, added: 0 };
@@ -103,23 +131,15 @@ describe("a summary, against the JSON", () => {
       const verdicts = judge(before ? { f: before } : {}, { f: after });
       if (!verdicts[0]) continue;
       const [json, text] = [verdicts[0].explain(), formatText(verdicts)];
-      const lines = text
-        .split("\n")
-        .slice(1)
-        .map((line) => line.slice("  f   ".length));
       try {
-        checkMoves(
-          lines.map((line) => line.replace(/^(?:added|is now \w+); /, "")),
-          json,
-        );
-        checkVerdict(text, json);
+        checkText(text, json);
         const items = formatMarkdown(verdicts)
           .replace(/`|\*\*/g, "")
           .split("\n")
           .slice(2);
         assert.deepEqual(
           items.filter((item) => item !== "- f").map((item) => item.replace(/^(?:- f: | {2}- )/, "")),
-          lines,
+          linesOf(text),
         );
       } catch (error) {
         assert.fail(`${(error as Error).message}\n${text}\n${JSON.stringify({ before, after, json })}`);
@@ -129,6 +149,25 @@ describe("a summary, against the JSON", () => {
       if (!before) counts.added++;
     }
     assert.ok(counts.schedules > 40 && counts.cut > 0 && counts.added > 40, JSON.stringify(counts));
+  });
+
+  it("does so in a preview too, which refuses what the JSON calls breaking or a possible reshuffle", () => {
+    const counts = { schedules: 0, refused: 0 };
+    const refused = [rollout(10, read("company")), { cat: ["o", read("ending")] }].map((rule) => ({
+      before: flag(rollout(10)),
+      after: flag(rule),
+    }));
+    for (const { before, after } of [...refused, ...fc.sample(change, { seed: seed + 1, numRuns: 100 })]) {
+      const json = judge(before ? { f: before } : {}, { f: after }, { time: { from: new Date() } })[0]?.explain();
+      const [planned] = changesBetween(served(before), served(after));
+      assert.equal(planned === undefined, json === undefined);
+      if (!planned || !json) continue;
+      assert.doesNotThrow(() => checkText(planned.summary, json), `${planned.summary}\n${JSON.stringify(json)}`);
+      assert.equal(planned.refusals.length > 0, json.breaking || json.mayReshuffle === true);
+      if (json.schedule) counts.schedules++;
+      counts.refused += planned.refusals.length;
+    }
+    assert.ok(counts.schedules > 15 && counts.refused >= refused.length, JSON.stringify(counts));
   });
 
   it("gives for each step a share that the evaluator reaches", () => {
