@@ -87,7 +87,7 @@ function replacedAttributes({ context }: Test, { contextValues = {} }: TestEnvir
     return own === undefined || isSameJson(own, value) ? [] : `${quote(name)} with ${quote(value)}`;
   });
   if (replaced.length === 0) return undefined;
-  return `The deployment's contextValues replaced ${replaced.join(" and ")}, as they do in flagd. Move the test to the set's "tests" argument, and give it only in the environments that it is about.`;
+  return `The deployment's contextValues replaced ${replaced.join(" and ")}, as they do in flagd. In a project, list the environments that the test is about in its "environments". Otherwise move it to the set's "tests" argument, in those stacks alone.`;
 }
 
 /** The first time to come at which a test that passes now would fail. */

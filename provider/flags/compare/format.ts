@@ -10,7 +10,7 @@ const MAX_FLAGS = 25;
 /** GitHub refuses a comment of over 65,536 characters. */
 const MAX_CHARACTERS = 50_000;
 
-const MAX_KEY_COLUMN = 32;
+const MAX_KEY_COLUMN = 40;
 
 export interface FormatOptions {
   /** The set's name, which leads the first line. */

@@ -13,11 +13,11 @@ import { toContext, type Values } from "./example";
 import { splitAttributes } from "./hash-line";
 import { isNewError, type Transition } from "./outcome";
 import { describeRegion } from "./region-words";
-import { findExamples, regionsOf, type Region } from "./regions";
+import { byPeriod, contextsIn, findExamples, regionsOf, type Region } from "./regions";
 import { causeOf, reshuffleIn } from "./reshuffle";
 import { shareOf, toPercent, type Draw } from "./shares";
 import { formatMoment } from "./show";
-import { buildTransitions, contextsOf, type FlagPair, type Transitions } from "./transitions";
+import { buildTransitions, type FlagPair, type Transitions } from "./transitions";
 
 const TOO_LONG = "a condition holds that is too long to put in words";
 
@@ -53,7 +53,8 @@ function withoutMoves(undecided: string): Judgement {
 function judgeExact(pair: FlagPair, draws: Draw[]): Judgement {
   const explain = (withExamples: boolean): Moves => {
     const transitions = withNamedRegions(pair) ?? buildTransitions(pair, new Budget());
-    const regions = regionsOf(transitions);
+    const whole = regionsOf(transitions);
+    const regions = unlessUndecided(() => whole.flatMap((region) => byPeriod(region, transitions))) ?? whole;
     if (withExamples) findExamples(regions, pair, transitions, new Budget(pair.shared.pools.examples));
     return describeMoves(regions, pair, transitions);
   };
@@ -138,7 +139,7 @@ function leavesOf({ shares }: Draw): Leaf<Transition>[] {
 function widestFirst(regions: Region[], transitions: Transitions): { region: Region; contexts?: Diagram<boolean> }[] {
   const clock = transitions.space.attributes.get(CLOCK);
   const ranked = regions.map((region) => {
-    const contexts = unlessUndecided(() => contextsOf(region.draws, transitions));
+    const contexts = unlessUndecided(() => contextsIn(region, region.draws, transitions));
     const breadth = contexts && regions.length > 1 ? breadthOf(contexts) : 0;
     const { shares } = region.draws[0] as Draw;
     const share = region.moved.reduce((sum, leaf) => sum + (shares.get(leaf) ?? 0), 0);

@@ -3,7 +3,7 @@ import { CLOCK } from "../calls";
 import { groupBy } from "../../base/group-by";
 import type { JsonObject } from "../../base/json";
 import { Budget, unlessUndecided } from "./budget";
-import type { Leaf } from "./diagram";
+import type { Diagram, Leaf } from "./diagram";
 import { ExampleFinder, toContext, type Values } from "./example";
 import { splitAttributes } from "./hash-line";
 import { isMove, type Transition } from "./outcome";
@@ -15,6 +15,28 @@ export interface Region {
   draws: Draw[];
   moved: Leaf<Transition>[];
   examples: Map<Leaf<Transition>, Values>;
+  /** Where it is limited to some times: those. */
+  period?: Diagram<boolean>;
+}
+
+/** The region's contexts that lead to one of `draws`. */
+export function contextsIn({ period }: Region, draws: Draw[], transitions: Transitions): Diagram<boolean> {
+  const contexts = contextsOf(draws, transitions);
+  return period ? transitions.diagrams.and(contexts, period) : contexts;
+}
+
+/** A region whose users differ from time to time, as one region for each group of users. */
+export function byPeriod(region: Region, transitions: Transitions): Region[] {
+  const { diagrams, space } = transitions;
+  const clock = space.attributes.get(CLOCK);
+  const contexts = clock && contextsOf(region.draws, transitions);
+  if (!contexts?.variable || contexts.variable !== clock) return [region];
+  const { children, ends } = contexts;
+  const groups = [...new Set(children)].filter((users) => users !== diagrams.none);
+  return groups.map((users) => {
+    const during = children.map((child) => (child === users ? diagrams.all : diagrams.none));
+    return { ...region, examples: new Map(), period: diagrams.branch(clock, during, ends) };
+  });
 }
 
 /** The regions in which users move, as yet without examples. */
@@ -28,9 +50,10 @@ export function regionsOf({ draws }: Transitions): Region[] {
 /** Fills in the regions' examples, as far as the budget goes. */
 export function findExamples(regions: Region[], pair: FlagPair, transitions: Transitions, budget: Budget): void {
   const finder = new ExampleFinder(transitions.space, pair.key, pair.now, budget);
-  const search = ({ draws, moved, examples }: Region): void => {
+  const search = (region: Region): void => {
+    const { draws, moved, examples } = region;
     for (const draw of draws) {
-      const contexts = contextsOf([draw], transitions);
+      const contexts = contextsIn(region, [draw], transitions);
       const like = finder.contextIn(contexts);
       if (!like) continue;
       finder.findUsers(draw.splits, draw.lines, like, new Set(moved), (leaf, user) => {

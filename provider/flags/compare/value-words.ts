@@ -39,9 +39,15 @@ export function describeChoices(choices: readonly Choice[], budget: Budget): str
       const say = (phrases: string[]): string => `${nameOf(subject)} ${inReadingOrder(phrases).join(" and ")}`;
       const alternatives = mask ? describeClasses(subject, mask, budget) : [[]];
       const members = describeMembers(own.filter((choice) => !followsFrom(choice, subject, mask)));
-      if (alternatives.length === 1) return [[say([...alternatives.flat(), ...members])]];
+      if (alternatives.length === 1) return [[say([...withPlainType(alternatives.flat(), members), ...members])]];
       return [alternatives.map(say), ...(members.length > 0 ? [[say(members)]] : [])];
     });
+}
+
+/** What contains something and "is not a list" is text. Beside "contains", the "not" would seem to cover both. */
+function withPlainType(phrases: string[], members: string[]): string[] {
+  const holdsMember = members.some((phrase) => /^contains (?!none of|all or none of)/.test(phrase));
+  return phrases.map((phrase) => (holdsMember && phrase === "is not a list" ? "is text" : phrase));
 }
 
 /** Whether every value that is meant of the attribute has such members anyway. */

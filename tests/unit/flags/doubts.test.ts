@@ -147,6 +147,6 @@ describe("a flag's test", () => {
   it("is told which of its attributes the deployment replaced", () => {
     const tests = [{ flag: "f", context: { plan: "pro", zone: "eu" }, variant: "on" }];
     const { message } = onlyFinding({ ...when(isPro), tests, contextValues: { plan: "free", zone: "eu", a: "b" } });
-    assert.match(message, /contextValues replaced "plan" with "free", as .* "tests" argument/);
+    assert.match(message, /contextValues replaced "plan" with "free", as .* its "environments".* "tests" argument/);
   });
 });

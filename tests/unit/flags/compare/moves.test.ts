@@ -128,7 +128,7 @@ describe("whom a change moves", () => {
       "a search of a text or a list that becomes one of a list",
       onIf({ in: ["ops", read("teams")] }),
       onIf({ contains_all: [read("teams"), ["ops"]] }),
-      'all users where teams is not a list and contains "ops" go on -> off',
+      'all users where teams is text and contains "ops" go on -> off',
     ],
     [
       "any member that becomes all",

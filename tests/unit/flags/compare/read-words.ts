@@ -46,6 +46,7 @@ const PHRASES: [string, (value: Value, ...groups: string[]) => boolean][] = [
   ],
   ["is (not )?a version", (value, not) => (versionKey(value) !== undefined) === !not],
   ["is (not )?a list", (value, not) => Array.isArray(value) === !not],
+  ["is (not )?text", (value, not) => (typeof value === "string") === !not],
   ["(cannot|can) be computed", (value, how) => (value === undefined) === (how === "cannot")],
   [
     `(start|end)s with (one|none) of ${VALUES}`,

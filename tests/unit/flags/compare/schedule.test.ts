@@ -9,7 +9,8 @@ describe("the change of a dated rollout", () => {
     const { lines } = compare(flag(dated({ [MAY]: 100 }, onIf(is("plan", "pro")))), flag(dated({ [JUNE]: 100 })));
     assert.deepEqual(lines, [
       'now: all users where plan is "pro" go on -> off',
-      `all users where the time is before ${JUNE} and (plan is "pro" or the time is at or after ${MAY}) go on -> off`,
+      `all users where the time is at or after ${MAY} and is before ${JUNE} go on -> off`,
+      `all users where the time is before ${MAY} and plan is "pro" go on -> off`,
       `steps to come, for on: 100% at ${JUNE}`,
     ]);
   });
