@@ -1,7 +1,6 @@
 /** Reads OLD and NEW for `diff`, and tells when what was read is not enough to compare them. */
 import { createReadStream } from "node:fs";
 import type { Finding } from "../base/finding";
-import { quote } from "../base/wording";
 import type { DocumentInput } from "../flags";
 import { checkDirectUse } from "../flags/check/direct";
 import type { Code } from "../flags/codes";
@@ -88,10 +87,10 @@ export function whyNotComparable(before: Side, after: Side): string | undefined 
     return "OLD and NEW both lack an evaluator, so a change to a flag that uses it would look harmless. Name its file with --with.";
   }
   const onlyIn = (side: Side, other: Side): UnreadFlags | undefined =>
-    side.unread.find(({ text }) => !other.unread.some((each) => each.text === text));
+    side.unread.find(({ identity }) => !other.unread.some((each) => each.identity === identity));
   const changed = onlyIn(after, before) ?? (before.loadFaults.length > 0 ? undefined : onlyIn(before, after));
   if (changed) {
-    const place = escapeUnsafe(`${quote(changed.path)} in ${changed.file ?? "the input"}`);
+    const place = escapeUnsafe([changed.path, changed.file ?? "the input"].filter(Boolean).join(" in "));
     return `${place} seems to hold flags and has changed, but is not read, so nothing can be said of it. Compare those flags as files of their own.`;
   }
   if (before.holdsNoDocument && after.holdsNoDocument) {

@@ -3,6 +3,7 @@ import { getOwn, isObject, valueAt, type Json, type JsonObject, type Path } from
 import { otherToolOf } from "./other-tools";
 import { quote } from "../../base/wording";
 import { readSource, type DocumentInput, type SourceDocument } from "./documents";
+import { isFlagText } from "./flag-text";
 import { nodeAt } from "./tree";
 
 /** A flag definition, and how to point at its parts. */
@@ -185,9 +186,5 @@ function hasFlagdEnding(key: string): boolean {
 
 function flagKeysOf({ kind, data }: JsonObject): string[] {
   const entries = kind === "ConfigMap" && isObject(data) ? Object.entries(data) : [];
-  return entries.filter(([, text]) => typeof text === "string" && looksLikeFlags(text)).map(([key]) => key);
-}
-
-function looksLikeFlags(text: string): boolean {
-  return /\bflags"?\s*:/.test(text) && /\bvariants"?\s*:/.test(text) && /\b(?:defaultVariant|ENABLED)\b/.test(text);
+  return entries.filter(([, text]) => typeof text === "string" && isFlagText(text)).map(([key]) => key);
 }

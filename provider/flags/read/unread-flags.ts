@@ -2,12 +2,14 @@
 import { canonicalJson, formatPath, isObject, isSameJson, type Json, type Path } from "../../base/json";
 import { readSource, type DocumentInput } from "./documents";
 import type { FlagDocument } from "./flag-documents";
+import { holdsFlags, isFlagText } from "./flag-text";
 import { isPipe, listFlagFiles } from "./list-files";
 
 export interface UnreadFlags {
   file: string | undefined;
   path: string;
-  text: string;
+  /** Equal where the same flags stand at the same path of the same manifest. */
+  identity: string;
 }
 
 /** What is shaped like a flag document in the inputs, and is not among the `documents` that were read from them. */
@@ -29,27 +31,32 @@ export function findUnreadFlags(inputs: readonly DocumentInput[], documents: rea
     const { file } = input;
     if (wholeFiles.has(file) || isPipe(input)) continue;
     const seen = new Set<Json>();
-    const visit = (value: Json, path: Path): void => {
-      if (holdsFlags(value)) {
+    const visit = (value: Json, path: Path, manifest: Json): void => {
+      if (mayHoldFlags(value)) {
         const isRead = read.get(JSON.stringify([file, path]))?.some((each) => isSameJson(each, value));
-        if (!isRead) found.push({ file, path: formatPath(path), text: canonicalJson(value) });
+        if (!isRead)
+          found.push({ file, path: formatPath(path), identity: canonicalJson([manifest, [...path], value]) });
       } else if (typeof value === "object" && value !== null && !seen.has(value)) {
         // YAML's aliases share their values.
         seen.add(value);
         const members = Array.isArray(value) ? value.entries() : Object.entries(value);
-        for (const [step, member] of members) visit(member, [...path, step]);
+        for (const [step, member] of members) visit(member, [...path, step], manifest);
       }
     };
-    for (const { value } of readSource(input).documents) visit(value, []);
+    for (const { value } of readSource(input).documents) visit(value, [], manifestName(value));
   }
   return found;
 }
 
-function holdsFlags(value: Json): boolean {
-  if (typeof value === "string") {
-    const text = /^[\w+/=\s]+$/.test(value) ? Buffer.from(value, "base64").toString() : value;
-    return /\bflags["']?\s*:/.test(text) && /\bvariants["']?\s*:/.test(text);
-  }
-  const flags = isObject(value) && typeof value.flags === "object" ? Object.values(value.flags ?? {}) : [];
-  return flags.some((flag) => isObject(flag) && isObject(flag.variants));
+/** Text may be in base64, as in a Secret, and may be a template that does not parse. */
+function mayHoldFlags(value: Json): boolean {
+  if (typeof value !== "string") return holdsFlags(value);
+  const text = /^[\w+/=\s]+$/.test(value) ? Buffer.from(value, "base64").toString() : value;
+  return isFlagText(text) || (/\bflags["']?\s*:/.test(text) && /\bvariants["']?\s*:/.test(text));
+}
+
+function manifestName(document: Json): Json {
+  const { kind = null, metadata } = isObject(document) ? document : {};
+  const { namespace = null, name = null } = isObject(metadata) ? metadata : {};
+  return [kind, namespace, name];
 }

@@ -203,6 +203,33 @@ describe("pulumi-flagd diff", () => {
       assert.match(diff(service, service).stderr, /error: Neither OLD nor NEW holds flags/);
     });
 
+    it("reads flags that have only a value, or no default, and leaves other data alone", () => {
+      const map = (content: string, index: number) =>
+        write(`short-${index}.yaml`, manifest("ConfigMap", { ...other, "more.yaml": content }));
+      for (const form of ["{ value: N }", "{ variants: { a: N } }"]) {
+        const [a, b] = ["1", "one"].map((value) => `flags: { f: ${form.replace("N", value)} }`).map(map);
+        assert.match(diff(a!, b!).stdout, /f +BREAKING: was a number/);
+      }
+      const [a, b] = [1, 2].map((value) => `flags: [{ name: verbosity, value: ${value} }]`).map(map);
+      assert.deepEqual(diff(a!, b!), { status: 0, stdout: "No flag changes.\n", stderr: "" });
+    });
+
+    it("refuses where two manifests that it does not read swap their flags", () => {
+      const secret = (value: number, index: number) =>
+        JSON.stringify({
+          kind: "Secret",
+          metadata: { name: `s${index}` },
+          stringData: { f: `flags: { f: { value: ${value} } }` },
+        });
+      const [a, b] = [
+        [1, 2],
+        [2, 1],
+      ].map((values) =>
+        write(`swap-${values[0]}.yaml`, [manifest("ConfigMap", other), ...values.map(secret)].join("\n---\n")),
+      );
+      assert.match(diff(a!, b!).stderr, /^error: stringData.f in .* seems to hold flags and has changed/);
+    });
+
     it("warns of text that flagd itself cannot load, also where the change mends it", () => {
       const [sound, comma] = [text(10), text(10).replace(/}$/, ",}")].map((each, index) =>
         write(`comma-${index}.yaml`, manifest("ConfigMap", { "flags.json": each })),
