@@ -20,6 +20,8 @@ export interface Side {
   findings: Finding[];
   /** Why flagd cannot load OLD, or a part of it. These are warnings, as NEW may be the repair. */
   loadFaults: Finding[];
+  /** OLD's malformed `rules`, `rollout` and their like, as warnings. */
+  leftOut: Finding[];
   /** The flags of the documents that cannot be loaded, as far as they can be read. */
   unloadedKeys: string[];
   holdsNoDocument: boolean;
@@ -35,6 +37,17 @@ const NOT_READ: ReadonlySet<Code> = new Set<Code>([
   "expansion-too-large",
 ]);
 
+/** Faults in the fields that only a set reads. flagd loads such a document, and ignores the field. */
+const IN_SET_FIELD: ReadonlySet<Code> = new Set<Code>([
+  "invalid-argument",
+  "invalid-rule",
+  "invalid-rollout",
+  "invalid-split",
+  "invalid-test",
+  "invalid-version",
+  "unknown-variant",
+]);
+
 /** What flagd would load is compared, faults and all, so that the mend of a fault shows whom it moves. */
 export async function readSide(name: "OLD" | "NEW", file: string, shared: string[] = []): Promise<Side> {
   // The input is gone through twice, which a pipe does not allow.
@@ -44,13 +57,16 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
   const holdsNoDocument = documents.length === 0 && !rawFindings.some(isFatal);
   if (holdsNoDocument) process.stderr.write(`warning: ${name} holds no flags, only manifests of other kinds.\n`);
 
+  // OLD is compared without such a field. To call all its flags unserved would hide what NEW breaks.
+  const isLeftOut = (raw: RawFinding): boolean => name === "OLD" && isFatal(raw) && IN_SET_FIELD.has(raw.code);
+  const stopsLoading = (raw: RawFinding): boolean => isFatal(raw) && !isLeftOut(raw);
   const unloadedKeys: string[] = [];
   const flags = documents.flatMap((document): ComparedFlag[] => {
     const known = rawFindings.length;
     const set = compileDocument(document, { skipsTests: true }, rawFindings)?.set;
     const checked = set ? flagsOfSet(set, document.name) : [];
     // A file of a folder that cannot be joined spoils the whole set.
-    if (!rawFindings.slice(document.parts ? 0 : known).some(isFatal)) return checked;
+    if (!rawFindings.slice(document.parts ? 0 : known).some(stopsLoading)) return checked;
     for (const { key } of checked) unloadedKeys.push(key);
     return [];
   });
@@ -58,16 +74,26 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
   // An empty pipe is more likely a command that failed than a file that was empty.
   const isEmptyPipe = "bytes" in input && input.bytes.length === 0;
   const isLoadFault = (raw: RawFinding): boolean =>
-    name === "OLD" && !isEmptyPipe && isFatal(raw) && !NOT_READ.has(raw.code);
-  const others = [...rawFindings.filter((raw) => !isLoadFault(raw)), ...checkDirectUse(documents, false)];
+    name === "OLD" && !isEmptyPipe && stopsLoading(raw) && !NOT_READ.has(raw.code);
+  const others = [
+    ...rawFindings.filter((raw) => !isLoadFault(raw) && !isLeftOut(raw)),
+    ...checkDirectUse(documents, false),
+  ];
   return {
     flags,
     findings: others.map((raw) => toFinding(raw, { validation: "warn" })),
-    loadFaults: rawFindings.filter(isLoadFault).map((raw) => toFinding({ ...raw, level: "warning" })),
+    loadFaults: rawFindings.filter(isLoadFault).map(toWarning),
+    leftOut: rawFindings
+      .filter(isLeftOut)
+      .map((raw) => toWarning({ ...raw, message: `${raw.message} OLD is compared without it.` })),
     unloadedKeys,
     holdsNoDocument,
     unread: findUnreadFlags([input, ...shared.map((each) => ({ file: each }))], documents),
   };
+}
+
+function toWarning(raw: RawFinding): Finding {
+  return toFinding({ ...raw, level: "warning" });
 }
 
 function isFatal(raw: RawFinding): boolean {

@@ -63,7 +63,13 @@ export async function run(argv: string[]): Promise<number> {
   const needsFlagSet = ({ code }: Finding): boolean => code === "needs-flag-set";
   const isMended = (finding: Finding): boolean => needsFlagSet(finding) && !after.findings.some(needsFlagSet);
   const oldFindings = before.findings.filter((finding) => isError(finding) || isMended(finding));
-  const findings = [...before.loadFaults, ...oldFindings, ...after.findings, ...(real?.findings ?? [])];
+  const findings = [
+    ...before.loadFaults,
+    ...before.leftOut,
+    ...oldFindings,
+    ...after.findings,
+    ...(real?.findings ?? []),
+  ];
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
   const obstacle = whyNotComparable(before, after);

@@ -173,6 +173,25 @@ describe("pulumi-flagd diff", () => {
     assert.deepEqual([diff(ten, faulty).status, pulumiFlagd(["diff", "-", ten], "").status], [1, 1]);
   });
 
+  it("compares OLD without a malformed field that flagd ignores, so that its repair hides no break", () => {
+    const mended = write("mended.json", { flags: { f: flag(rollout(10)), g: { value: "1" } } });
+    for (const fault of [
+      { rollout: { variant: "on", percent: "10%" } },
+      { split: { on: 1 } },
+      { rules: [{ serve: "no" }] },
+    ]) {
+      const old = write("malformed.json", { flags: { f: { ...flag(), ...fault }, g: { value: 1 } } });
+      const { status, stdout, stderr } = diff(old, mended, "--fail-on", "breaking");
+      assert.equal(status, 1);
+      assert.match(
+        stdout,
+        /^2 flags change, 1 breaking\n +g +BREAKING: was a number.*\n +f +10% of users go off -> on/,
+      );
+      assert.match(stderr, /^warning: .* OLD is compared without it/);
+      assert.deepEqual([diff(mended, old).status, diff(mended, old).stdout], [1, ""]);
+    }
+  });
+
   describe("with flags inside a manifest", () => {
     const text = (percent: number) => JSON.stringify({ flags: { f: flag(rollout(percent)) } });
     const manifest = (kind: string, data: object) => JSON.stringify({ apiVersion: "v1", kind, data });
