@@ -51,8 +51,10 @@ function orElse(rule: Json, fallback: Json): Json {
   };
 }
 
-/** The dated steps in a delivered rule. A FeatureFlag spells null otherwise, so what gives no variant counts as 0. */
-export function stepsIn(rule: Json | undefined): (Step & { variant: string })[] {
+export type VariantStep = Step & { variant: string };
+
+/** The steps of each dated rollout in a delivered rule. What gives no variant counts as 0, however it is spelt. */
+export function schedulesIn(rule: Json | undefined): VariantStep[][] {
   const branches = isObject(rule) && Array.isArray(rule.if) ? rule.if : [];
   const pairs = branches.flatMap((condition, index) =>
     index % 2 === 0 ? { at: momentIn(condition), ...shareIn(branches[index + 1]) } : [],
@@ -62,13 +64,9 @@ export function stepsIn(rule: Json | undefined): (Step & { variant: string })[] 
     branches.length % 2 === 0 &&
     pairs.every(({ at }, index) => at !== undefined && at < (pairs[index - 1]?.at ?? Infinity));
   if (isSchedule && variant !== undefined && others.length === 0) {
-    return pairs.map(({ at, percent }) => ({ at: at as number, percent, variant })).reverse();
+    return [pairs.map(({ at, percent }) => ({ at: at as number, percent, variant })).reverse()];
   }
-  for (const branch of branches.toReversed()) {
-    const steps = stepsIn(branch);
-    if (steps.length > 0) return steps;
-  }
-  return [];
+  return branches.flatMap(schedulesIn);
 }
 
 function momentIn(condition: Json): number | undefined {
