@@ -17,7 +17,7 @@ export const CODES = {
   "unrendered-template": ["error", "The text holds an unrendered Helm template. Render it first."],
   "duplicate-key": ["error", "A key is defined twice, so one definition is lost. Remove or rename one."],
   "invisible-character": ["warning", "A no-break space or the like stands where YAML needs a plain space. Retype it."],
-  "ambiguous-value": ["warning", "An unquoted number or date is another value to flagd or kubectl. Quote it."],
+  "ambiguous-value": ["warning", "An unquoted number, date, on or off is not the value that it seems. Quote it."],
   "needs-flag-set": ["warning", "This works through a FlagSet, but not when flagd or kubectl gets the text itself."],
   "not-json": ["fatal", "A value has no JSON form. Use strings, finite numbers, booleans, lists and plain objects."],
   // Limits

@@ -101,11 +101,17 @@ function checkKeys(owner: JsonObject, fields: Fields, place: Place | undefined, 
   return result;
 }
 
+/** Words that are one letter from a field of a set. */
+const REAL_WORDS = ["roles", "texts", "values"];
+
 /** The field that `key` is a typo for, of those that a set reads and flagd does not. */
 function setFieldMeant(key: string, value: Json, fields: Record<string, Field>): string | undefined {
   const word = bare(key);
-  const isMeant = ([name, { aliases, fits }]: [string, Field]): boolean =>
-    fits(value) && (editsBetween(word, name) <= 2 || (aliases?.includes(word) ?? false));
+  const mayBeNote = typeof value === "string" || value === null || REAL_WORDS.includes(word);
+  const isMeant = ([name, { aliases, fits }]: [string, Field]): boolean => {
+    const edits = editsBetween(word, name);
+    return fits(value) ? edits <= 2 || (aliases?.includes(word) ?? false) : edits <= (mayBeNote ? 0 : 1);
+  };
   return Object.entries(fields).find(isMeant)?.[0];
 }
 

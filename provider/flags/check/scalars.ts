@@ -19,12 +19,25 @@ const forEachDoubtfulNumeral = unquotedSearch(
     isNumeral(spelling) && (endsInZero(spelling) || resolvePlainScalar(spelling) !== readInGo(spelling, "flagd")),
 );
 
+const forEachSwitchWord = unquotedSearch((spelling, isKey) => !isKey && /^(?:on|off|yes|no)$/i.test(spelling));
+
+/** `value: on` looks like a boolean flag, and is a flag of text. */
+function checkSwitchWords(written: Written, report: Report): void {
+  forEachSwitchWord(written, (spelling, _isKey, _node, place) => {
+    const path = place.step === "value" ? pathOf(place) : [];
+    if (path.length !== 3 || path[0] !== "flags") return;
+    const message = `Without quotes, ${spelling} is still text, so callers that read a boolean get TYPE_MISMATCH. Write ${/^(?:on|yes)$/i.test(spelling)}, or put it in quotes.`;
+    report("ambiguous-value", place, message);
+  });
+}
+
 function isInSetField(place: Place): boolean {
   const [section, , field] = pathOf(place);
   return section === "conditions" || (section === "flags" && SET_FIELDS.includes(field as string));
 }
 
 export function checkScalars(written: Written, report: Report): void {
+  checkSwitchWords(written, report);
   const { parser } = written;
   const seen = new Set<Node>();
   forEachDoubtfulNumeral(written, (spelling, isKey, node, place) => {

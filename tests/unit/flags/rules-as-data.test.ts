@@ -105,6 +105,12 @@ describe("rules as data", () => {
     ]);
   });
 
+  it("warn of a value that only looks like a boolean", () => {
+    const { code, message } = onlyFinding({ document: "flags:\n  f:\n    value: off\n" });
+    assert.deepEqual([code, /Write false/.test(message)], ["ambiguous-value", true]);
+    assert.deepEqual(verdicts({ document: 'flags:\n  f: { value: "off" }\n  g: { value: { value: on } }' }), []);
+  });
+
   it("are held to the deployment's contextValues", () => {
     const contextValues = { canary: "true" };
     assert.deepEqual(verdicts({ ...servingOn({ attribute: "canary", equals: true }), contextValues }), [
@@ -234,7 +240,17 @@ describe("a field that does nothing", () => {
       assert.deepEqual(verdicts({ document: documentOf({ [key]: value }) }), ["warning ignored-field"], key);
     assert.match(onlyFinding({ document: documentOf({}, { condition: { pro } }) }).message, /mean "conditions"/);
     assert.match(onlyFinding(flagOf({ rule: [{ when: pro, serve: "on" }] })).message, /mean "rules"/);
-    const notes = { audience: "sales", experiment: "EXP-1", prerequisites: [], tags: ["a"], _schedule: [1] };
+    for (const typo of [{ rolout: 5 }, { roll_out: "10%" }, { spilt: { on: 1 } }, { Split: [50, 50] }])
+      assert.deepEqual(verdicts({ document: documentOf(typo) }), ["warning ignored-field"], Object.keys(typo)[0]);
+    const notes = {
+      roles: ["admin"],
+      rule: "ask first",
+      audience: "sales",
+      experiment: "EXP-1",
+      prerequisites: [],
+      tags: ["a"],
+      _schedule: [1],
+    };
     assert.deepEqual(verdicts({ document: documentOf(notes) }), []);
   });
 });
