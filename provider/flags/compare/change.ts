@@ -151,7 +151,10 @@ export interface ContextCount {
 }
 
 /** The kind of a flag's change. It takes a fraction of the work of the words and examples, which few flags need. */
-export interface Verdict extends Pick<FlagChange, "flag" | "change" | "public" | "joins" | "breaking" | "undecided" | "mayReshuffle"> {
+export interface Verdict extends Pick<
+  FlagChange,
+  "flag" | "change" | "public" | "joins" | "breaking" | "undecided" | "mayReshuffle"
+> {
   movesUsers: boolean;
   /** With `examples: false`, a move may lack its example. */
   explain(options?: { examples: boolean }): FlagChange;
