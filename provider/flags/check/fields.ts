@@ -110,7 +110,7 @@ function setFieldMeant(key: string, value: Json, fields: Record<string, Field>):
   const mayBeNote = typeof value === "string" || value === null || REAL_WORDS.includes(word);
   const isMeant = ([name, { aliases, fits }]: [string, Field]): boolean => {
     const edits = editsBetween(word, name);
-    return fits(value) ? edits <= 2 || (aliases?.includes(word) ?? false) : edits <= (mayBeNote ? 0 : 1);
+    return fits(value) ? edits <= 2 || (aliases?.includes(word) ?? false) : edits <= 1 && !mayBeNote;
   };
   return Object.entries(fields).find(isMeant)?.[0];
 }

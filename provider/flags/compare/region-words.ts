@@ -18,6 +18,13 @@ export function describeRegion(region: Region, diagrams: Diagrams, space: Space)
   const conditions = (box: Box): string[][] => describeChoices([...box] as unknown as Choice[], budget);
 
   const bounds = boxAround(region, diagrams);
+  // A case need not name the values that the bounds have ruled out.
+  const shortest = (box: Box): string[][] => {
+    const wide = conditions(box);
+    if (wide.every(({ length }) => length === 1)) return wide;
+    const narrow = conditions(intersect(box, bounds));
+    return narrow.flat().length < wide.flat().length ? narrow : wide;
+  };
   const within = toRegion(bounds, diagrams);
   if (within === region) return allOf(conditions(bounds)) || ALWAYS;
 
@@ -31,18 +38,28 @@ export function describeRegion(region: Region, diagrams: Diagrams, space: Space)
   const included = cover(region, surplus, bounds, Math.min(length, MAX_CASES), diagrams)?.filter(isReal);
   const sizeOf = (boxes: Box[]): number => boxes.reduce((sum, box) => sum + box.size, 0);
   if (included && (!excluded || included.length <= excluded.length || sizeOf(included) <= sizeOf(excluded))) {
-    const cases = included.map(conditions).flatMap((each) => (each.length === 1 ? (each[0] as string[]) : allOf(each)));
+    const cases = included.map(shortest).flatMap((each) => (each.length === 1 ? (each[0] as string[]) : allOf(each)));
     return allOf([...conditions(bounds), cases]);
   }
   if (!excluded) throw new Undecided(`it takes over ${MAX_CASES} cases to say which users move`);
   // To negate what is negative already would make a riddle, so one of its opposites is said to hold instead.
   const outside = (box: Box): string[] => {
     if (!isRiddle(box)) return [`not (${allOf(conditions(box))})`];
-    return [...box].flatMap(([variable, mask]) => conditions(new Map([[variable, mask.map((each) => !each)]])).flat());
+    return [...box].flatMap(([variable, mask]) => shortest(new Map([[variable, mask.map((each) => !each)]])).flat());
   };
   const startOf = (box: Box): number => Math.min(...[...box.keys()].map(({ order }) => order));
   const exclusions = excluded.toSorted((a, b) => startOf(a) - startOf(b)).map(outside);
   return allOf([...conditions(bounds), ...exclusions]) || ALWAYS;
+}
+
+/** The box without the values that `bounds` lacks. A variable that would have none left keeps its own. */
+function intersect(box: Box, bounds: Box): Box {
+  return new Map(
+    [...box].map(([variable, mask]) => {
+      const kept = mask.map((isMarked, value) => isMarked && (bounds.get(variable)?.[value] ?? true));
+      return [variable, kept.includes(true) ? kept : mask];
+    }),
+  );
 }
 
 function isNegative(words: string): boolean {

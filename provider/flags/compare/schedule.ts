@@ -2,7 +2,7 @@
 import { readsClock } from "../calls";
 import { isObject, type Json } from "../../base/json";
 import type { FlagDefinition } from "../model";
-import { stepsIn } from "../rollout";
+import { schedulesIn, type VariantStep } from "../rollout";
 import { Budget, unlessUndecided } from "./budget";
 import type { Schedule } from "./change";
 import { judgeMoves, type Moves } from "./moves";
@@ -10,14 +10,11 @@ import { shareOf, toPercent } from "./shares";
 import { formatMoment } from "./show";
 import { buildTransitions, ruleOf, type FlagPair } from "./transitions";
 
-type Step = ReturnType<typeof stepsIn>[number];
-
-/** Undefined unless the flag has, or had, steps to come, and it is known who moves now. */
+/** Undefined unless the flag has, or had, one list of steps to come, and it is known who moves now. */
 export function scheduleOf(pair: FlagPair, found: Moves, withExamples: boolean): Schedule | undefined {
-  const [earlier = [], steps = []] = pair.sides.map(({ flag }) =>
-    stepsIn(ruleOf(flag)).filter(({ at }) => at > pair.now),
-  );
-  if (!pair.sides[1].flag || earlier.length + steps.length === 0) return undefined;
+  const [earlier = [], coming = []] = pair.sides.map(({ flag }) => stepsToCome(ruleOf(flag), pair.now));
+  if (!pair.sides[1].flag || earlier.length + coming.length === 0 || coming.length > 1) return undefined;
+  const [steps = []] = coming;
   const present = pair.isOneMoment
     ? found
     : judgeMoves({ ...pair, isOneMoment: true }, pair.shared.pools.words).explain(withExamples);
@@ -35,6 +32,12 @@ export function scheduleOf(pair: FlagPair, found: Moves, withExamples: boolean):
   };
 }
 
+/** The different lists of steps that are still to come. A rollout stands in each branch that leaves users to it. */
+function stepsToCome(rule: Json, now: number): VariantStep[][] {
+  const lists = schedulesIn(rule).map((steps) => steps.filter(({ at }) => at > now));
+  return [...new Map(lists.filter(({ length }) => length > 0).map((steps) => [JSON.stringify(steps), steps])).values()];
+}
+
 /** A name that no variant is likely to have. */
 const REACHED = "reached the steps";
 
@@ -42,10 +45,14 @@ const REACHED = "reached the steps";
  * The variant's percentage at a step, for each kind of context that gets as far as the steps. An earlier split takes
  * its users from the same line, so that is not always the step's own.
  */
-function percentsReached({ at, variant, percent }: Step, pair: FlagPair, budget: Budget): number[] {
+function percentsReached({ at, variant, percent }: VariantStep, pair: FlagPair, budget: Budget): number[] {
   const side = pair.sides[1];
   const flag = side.flag as FlagDefinition;
-  const marked = { ...flag, variants: { ...flag.variants, [REACHED]: true }, targeting: markSteps(ruleOf(flag)) };
+  const marked = {
+    ...flag,
+    variants: { ...flag.variants, [REACHED]: true },
+    targeting: markSteps(ruleOf(flag), pair.now),
+  };
   const sides: FlagPair["sides"] = [{ ...side, flag: marked }, side];
   const { draws } = buildTransitions({ ...pair, sides, now: at, isOneMoment: true }, budget);
   const isUnknown = draws.some(({ shares }) => [...shares.keys()].some(({ value }) => value.undecided));
@@ -59,9 +66,9 @@ function percentsReached({ at, variant, percent }: Step, pair: FlagPair, budget:
   return percents.length > 0 ? [...new Set(percents)] : [0];
 }
 
-/** The rule with `REACHED` in the place of its steps. */
-function markSteps(rule: Json): Json {
-  if (!isObject(rule) || !Array.isArray(rule.if) || stepsIn(rule).length === 0) return rule;
-  const isSteps = readsClock(rule.if[0] ?? null) && rule.if.every((branch) => stepsIn(branch).length === 0);
-  return isSteps ? REACHED : { if: rule.if.map(markSteps) };
+/** The rule with `REACHED` in the place of the steps that are still to come. */
+function markSteps(rule: Json, now: number): Json {
+  if (!isObject(rule) || !Array.isArray(rule.if) || stepsToCome(rule, now).length === 0) return rule;
+  const isSteps = readsClock(rule.if[0] ?? null) && rule.if.every((branch) => schedulesIn(branch).length === 0);
+  return isSteps ? REACHED : { if: rule.if.map((branch) => markSteps(branch, now)) };
 }

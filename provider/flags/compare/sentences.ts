@@ -226,8 +226,11 @@ function describeAdded(moves: Move[], style: Style): string[] {
   const shown = (regions.length > MAX_MOVES ? regions.slice(0, MAX_MOVES - 1) : regions).map((group) =>
     group.length > MAX_MOVES ? largestFirst(group).slice(0, MAX_MOVES) : group,
   );
+  // The one variant of a `value` is named "default", which would read as the caller's.
+  const answer = ({ to, toError, toValue = null }: Move): string =>
+    to === "default" ? style.verbatim(`default = ${showValue(toValue)}`) : name(to, toError, style);
   const share = (move: Move, index: number): string =>
-    `${index === 0 ? `${who(move, style)} get` : percent(move.percent)} ${name(move.to, move.toError, style)}`;
+    `${index === 0 ? `${who(move, style)} get` : percent(move.percent)} ${answer(move)}`;
   const lines = shown.map((group) => group.map(share).join(", "));
   return [...lines, ...more(moves.length - shown.flat().length, "move")];
 }

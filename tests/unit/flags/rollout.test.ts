@@ -4,7 +4,7 @@ import { compileFlagSet } from "../../../provider/flag-set/compile";
 import type { JsonObject } from "../../../provider/base/json";
 import { booleanFlag, rollout } from "../../../provider/flags/builders";
 import { createEvaluator } from "../../../provider/flags/evaluate";
-import { stepsIn } from "../../../provider/flags/rollout";
+import { schedulesIn } from "../../../provider/flags/rollout";
 import { pulumiFlagd } from "./cli";
 import { deliver, documentOf, halves, isPro, onlyFinding, saved, verdicts } from "./support";
 
@@ -92,7 +92,9 @@ describe("a rollout", () => {
     assert.deepEqual(findings, []);
     for (const { flags } of [JSON.parse(compiled!.text), compiled!.flagSpec]) {
       assert.deepEqual(
-        stepsIn(flags.f.targeting).map(({ percent }) => percent),
+        schedulesIn(flags.f.targeting)
+          .flat()
+          .map(({ percent }) => percent),
         [0, 10, 50, 100],
       );
     }

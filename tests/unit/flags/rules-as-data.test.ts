@@ -240,7 +240,7 @@ describe("a field that does nothing", () => {
       assert.deepEqual(verdicts({ document: documentOf({ [key]: value }) }), ["warning ignored-field"], key);
     assert.match(onlyFinding({ document: documentOf({}, { condition: { pro } }) }).message, /mean "conditions"/);
     assert.match(onlyFinding(flagOf({ rule: [{ when: pro, serve: "on" }] })).message, /mean "rules"/);
-    for (const typo of [{ rolout: 5 }, { roll_out: "10%" }, { spilt: { on: 1 } }, { Split: [50, 50] }])
+    for (const typo of [{ rolout: 5 }, { roll_out: 10 }, { spilt: { on: 1 } }, { Split: [50, 50] }])
       assert.deepEqual(verdicts({ document: documentOf(typo) }), ["warning ignored-field"], Object.keys(typo)[0]);
     const notes = {
       roles: ["admin"],

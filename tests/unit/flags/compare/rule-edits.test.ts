@@ -104,6 +104,20 @@ describe("the review of rules as they were written", () => {
     assert.deepEqual(lines, ["no user changes", 'rule 2 (new.yaml:7) is new: when plan is "pro", serve off']);
   });
 
+  it("names no case that the rest of the condition rules out", () => {
+    const narrowed = "{ all: [{ attribute: age, atLeast: 21 }, { not: { attribute: plan, equals: free } }] }";
+    const [before, after] = ["{ attribute: age, atLeast: 18, below: 65 }", narrowed].map((when) =>
+      file([`{ when: ${when}, serve: on }`]),
+    );
+    const { when } = review(before!, after!).moves.find(({ to }) => to === "off")!;
+    assert.match(when, /^age is at least 18 and is less than 65 and .*less than 21/);
+    assert.doesNotMatch(when, /missing|at least 65/);
+  });
+
+  it("gives the value of an added flag that has only that", () => {
+    assert.deepEqual(review("flags: {}", "flags: { f: { value: 5 } }").lines, ["added; all users get default = 5"]);
+  });
+
   it("counts the edits that it does not show", () => {
     const rules = Array.from({ length: 9 }, (_, index) => `{ when: { attribute: id, equals: u${index} }, serve: on }`);
     const { lines, edits } = review("flags: {}", file(rules));

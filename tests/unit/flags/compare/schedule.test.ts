@@ -43,6 +43,16 @@ describe("the change of a dated rollout", () => {
     );
   });
 
+  it("lists no steps where rules have different ones, as either list would seem to be all", () => {
+    const withPro = (steps: Record<string, number>) =>
+      flag({ if: [is("plan", "pro"), dated(steps), dated({ [JUNE]: 50 })] });
+    assert.deepEqual(compare(withPro({ [JUNE]: 50 }), withPro({ [MAY]: 50 })).lines, [
+      `50% of users where the time is at or after ${MAY} and is before ${JUNE} and plan is "pro" go off -> on (0% -> 50%)`,
+    ]);
+    const { schedule } = compare(withPro({ [PAST]: 10 }), withPro({ [PAST]: 20 }));
+    assert.deepEqual(schedule?.steps, [{ at: JUNE, variant: "on", percent: 50, leastPercent: undefined }]);
+  });
+
   it("tells what an added flag serves now and later", () => {
     const text = formatText(judge({}, { f: flag(dated({ [MAY]: 30 })) }));
     assert.match(
