@@ -24,8 +24,8 @@ export function readSplit(written: Json, place: Place, scope: FlagScope): Json |
     return refuse(place, `${fault}. Write ${rightForm(written, scope.variants)}.`);
   }
   if (!hasOnly(written, FIELDS, place, refuse)) return undefined;
-  const { by = null, seed = null } = written;
-  const percent = written.percent ?? 100;
+  // An empty `percent` is refused below: taken for none, it would open the split to everyone.
+  const { percent = 100, by = null, seed = null } = written;
   const list = child(place, "variants");
   const sides = written.variants.map((side, index) => readSide(side, child(list, index), scope, refuse));
   const hasPercent = checkPercent(percent, child(place, "percent"), refuse);

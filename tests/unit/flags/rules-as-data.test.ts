@@ -187,6 +187,7 @@ describe("a malformed rule", () => {
     [flagOf({ split: { variants: { on: 3 } } }), "split", /\[\{ variant: "on", weight: 3 \}\]/],
     [flagOf({ split: half, rollout: { variant: "on", percent: 1 } }), "split", /both "rollout" and "split"/],
     [flagOf({ split: { ...half, percentage: 5 } }), "split.percentage", /Did you mean "percent"/],
+    [flagOf({ split: { ...half, percent: null } }), "split.percent", /from 0 to 100/],
     [flagOf({ split: { ...half, seed: "" } }), "split.seed", /Give a name/],
     [flagOf({ split: sides(0, 0) }), "split.variants", /above 0/],
     [flagOf({ split: sides(1, "50%") }), "split.variants[1].weight", /percent sign/],
