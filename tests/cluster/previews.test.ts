@@ -29,7 +29,7 @@ const changes: Record<string, [before: Args, after: Args]> = {
     helper({ livenessProbe: { tcpSocket: { port: 1 } } }),
     helper({ livenessProbe: { httpGet: { port: 1 } } }),
   ],
-  "a Service's type": [{ serviceType: "NodePort" }, { serviceType: "ClusterIP" }],
+  "a Service's type": [{ serviceType: "NodePort", allowUnauthenticated: true }, { serviceType: "ClusterIP" }],
 };
 
 // No pod is needed to judge an object.

@@ -139,7 +139,8 @@ export const everyArgument = {
     { name: "d", files: [join(__dirname, "no-flags.json")] },
   ],
   usedBy: [join(__dirname, "no-flags.json")],
-  serviceType: "ClusterIP",
+  serviceType: "LoadBalancer",
+  loadBalancerSourceRanges: ["10.0.0.0/8"],
   allowUnauthenticated: true,
   serviceAccountAnnotations: { role: "a" },
   labels: { team: "a" },
@@ -160,7 +161,7 @@ export const everyArgument = {
   ingress: {
     enabled: true,
     hosts,
-    endpoints: ["ofrep"],
+    endpoints: ["ofrep", "sync"],
     tls: [{ hosts, secretName: "tls" }],
     ingressClassName: "a",
     pathType: "Prefix",
@@ -170,6 +171,7 @@ export const everyArgument = {
     controller: "alb",
     waitForAddress: true,
     allFlagSets: true,
+    publicFlags: false,
     ...metadata,
   },
   gatewayApiRoutes: {
@@ -181,6 +183,7 @@ export const everyArgument = {
     grpcRoute: { hosts, parentRefs: [{ name: "b" }] },
     waitForAccepted: true,
     allFlagSets: true,
+    publicFlags: false,
     requestTimeout: "none",
     ...metadata,
   },
@@ -188,12 +191,20 @@ export const everyArgument = {
   exposures: [
     {
       name: "public",
-      ingress: { enabled: true, hosts: ["a.example.com"], endpoints: ["ofrep"], controller: "traefik", flagSetId: "a" },
+      ingress: {
+        enabled: true,
+        hosts: ["a.example.com"],
+        endpoints: ["ofrep"],
+        controller: "traefik",
+        flagSetId: "a",
+        publicFlags: false,
+      },
       gatewayApiRoutes: {
         enabled: true,
         hosts: ["a.example.com"],
         endpoints: ["ofrep"],
         parentRefs: [{ name: "a" }],
+        publicFlags: false,
         flagSetId: "a",
         filters: [{ type: "CORS" }],
       },

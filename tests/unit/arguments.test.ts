@@ -138,7 +138,6 @@ describe("a deployment's arguments", () => {
     ["the name flagd", { name: "flagd" }, /^name: .* FLAGD_PORT=tcp/],
     ["the name flagd-sync", { name: "flagd-sync" }, /^name: .* FLAGD_SYNC_PORT=tcp/],
     ["a filled block without enabled", { ingress: { hosts: ["a"] } }, /^ingress: .*Set enabled: true/],
-    ["routing sync by default", withIngress({ endpoints: undefined }), /^ingress.endpoints: .*sync hands every/],
     ["an overridden flagdPath", withIngress({ flagdPath: "/flagd" }), /^ingress.flagdPath: .*all three/],
     ["exact paths", withIngress({ pathType: "Exact" }), /Use Prefix/],
     [

@@ -16,11 +16,7 @@ const open = { serviceType: "NodePort", allowUnauthenticated: true };
 
 function outcome({ first, reloaded, findings }: ReturnType<typeof plan>): string {
   if (findings.length > 0) return findings.map(({ message }) => message).join("\n");
-  return first.length > 0
-    ? `${first.join()} first`
-    : reloaded
-      ? `last, after [${reloaded.map(({ name }) => name)}]`
-      : "last";
+  return first.length > 0 ? `${first.join()} first` : reloaded ? `last, after [${reloaded}]` : "last";
 }
 
 describe("the order of an exposure and the flags", () => {
@@ -29,7 +25,7 @@ describe("the order of an exposure and the flags", () => {
     ["a route is scoped beside a new set", [[web], route(all)], [[web, backend], route(scoped)], "HTTPRoute app first"],
     ["so is an Ingress", [[web], ingress(all)], [[web, backend], ingress(scoped)], "Ingress app first"],
     ["a key is asked for", [[web], route(all)], [[grown], route({ ...all, ...key })], "HTTPRoute app first"],
-    ["a Service is closed", [[web], open], [[grown], {}], "Service app first"],
+    ["a Service is closed", [[web], open], [[web, backend], {}], "Service app first"],
     [
       "a source is added",
       [[web], route(all)],
@@ -46,7 +42,7 @@ describe("the order of an exposure and the flags", () => {
     ["an Ingress becomes a route", [[web], ingress(all)], [[grown], route(all)], "last"],
     ["an edit goes with a removal", [[web], route(all)], [[set("web", { banner: { value: false } })], {}], "last"],
     ["a set goes as the route widens", [[web, backend], route(scoped)], [[web], route(all)], "last, after []"],
-    ["a flag goes as a route comes", [[grown], {}], [[web], route(scoped)], "last, after [web]"],
+    ["a flag goes as a route comes", [[grown], {}], [[web], route(scoped)], "last, after [reload/shop/app-web]"],
     [
       "a route is removed beside a new set",
       [[web], route(all)],

@@ -5,8 +5,10 @@ import type { Untyped } from "../support/run";
 import { check, render } from "./support";
 
 const hosts = ["flags.example.com"];
-const ingress = { enabled: true, hosts };
-const gatewayApiRoutes = { enabled: true, hosts, parentRefs: [{ name: "gateway", namespace: "edge" }] };
+const endpoints = ["evaluation", "ofrep", "sync"];
+const ingress = { enabled: true, hosts, endpoints };
+const gatewayApiRoutes = { ...ingress, parentRefs: [{ name: "gateway", namespace: "edge" }] };
+const balanced = { serviceType: "LoadBalancer", allowUnauthenticated: true };
 const evaluationPaths = ["/flagd.evaluation.v1.Service", "/flagd.evaluation.v2.Service", "/schema.v1.Service"];
 const syncPath = "/flagd.sync.v1.FlagSyncService";
 
@@ -78,7 +80,7 @@ describe("exposure", () => {
     ["alb", "alb.ingress.kubernetes.io/backend-protocol-version", "HTTP2"],
   ] as const) {
     it(`gives gRPC a Service of its own behind ${controller}`, async () => {
-      const { find } = await render({ serviceType: "LoadBalancer", ingress: { ...ingress, controller } });
+      const { find } = await render({ ...balanced, ingress: { ...ingress, controller } });
       assert.deepEqual(pathsOf(find("Ingress")).sort(), [...grpcPaths("app-grpc"), "/ofrep app:8016"].sort());
       assert.equal(find("Service", "app-grpc").metadata.annotations[key], value);
       assert.equal(find("Service", "app-grpc").spec.type, "ClusterIP");
@@ -112,7 +114,7 @@ describe("exposure", () => {
     const waits = async (args: object, kind: string) =>
       Object.keys((await render(args)).find(kind).metadata.annotations).filter((key) => /wait/i.test(key));
     assert.deepEqual(await waits({}, "Service"), ["pulumi.com/skipAwait"]);
-    assert.deepEqual(await waits({ serviceType: "LoadBalancer" }, "Service"), ["pulumi.com/waitFor"]);
+    assert.deepEqual(await waits(balanced, "Service"), ["pulumi.com/waitFor"]);
     assert.deepEqual(await waits({}, "Deployment"), []);
     assert.deepEqual(await waits({ ingress }, "Ingress"), ["pulumi.com/skipAwait"]);
     assert.deepEqual(await waits({ ingress: { ...ingress, waitForAddress: true } }, "Ingress"), []);

@@ -54,7 +54,7 @@ describe("flagSetId", () => {
   });
 
   const nginxClass = { "kubernetes.io/ingress.class": "nginx" };
-  const undoing = /header that flagSetId relies on/;
+  const undoing = /header that the route's scope relies on/;
   const refused: [string, object, RegExp][] = [
     ["no controller", named(ingress({ controller: undefined })), /Only Traefik.*second FlagdDeployment/],
     ["nginx", named(ingress({ controller: "nginx" })), /exposures\[0\]\.ingress\.flagSetId: Only Traefik/],
@@ -71,7 +71,7 @@ describe("flagSetId", () => {
     ["an id of no set", named(route({ flagSetId: "wbe" })), /"wbe" is the id of no set.*Did you mean "web"/],
     ["an empty id", named(route({ flagSetId: "" })), /cannot be sent in an HTTP header/],
     ["a line break", { ...named(route({ flagSetId: "web\nX: y" })) }, /cannot be sent/],
-    ["allFlagSets", named(route({ allFlagSets: true })), /Remove one/],
+    ["allFlagSets", named(route({ allFlagSets: true })), /Keep one/],
     [
       "a filter that sets it",
       named(route({ filters: [modifier({ set: [{ name: "flagd-selector", value: "" }] })] })),
@@ -101,7 +101,7 @@ describe("flagSetId", () => {
 
   it("is asked for where sets have ids, until allFlagSets says that all are meant", () => {
     for (const open of [route, ingress]) {
-      assert.match(warningsOf(named(open({ flagSetId: undefined }))).join(), /serves every flag.*allFlagSets: true/);
+      assertRefused(named(open({ flagSetId: undefined })), /serve every flag.*allFlagSets: true/);
       assert.deepEqual(warningsOf(named(open({ flagSetId: undefined, allFlagSets: true }))), []);
       assert.deepEqual(warningsOf(open({ flagSetId: undefined })), []);
     }
@@ -133,7 +133,7 @@ describe("a route", () => {
 describe("two exposures", () => {
   const catchAll = (name: string) => route({ hosts: undefined, parentRefs: [{ name }] });
   it("cannot claim one path on one host", () => {
-    const unscoped = ingress({ flagSetId: undefined });
+    const unscoped = ingress({ flagSetId: undefined, allFlagSets: true });
     assertRefused(
       { ...named(route()), ...unscoped },
       /exposures\[0\]: This and the top-level exposure both route ofrep on flags\.example\.com/,
@@ -194,12 +194,12 @@ describe("an exposure's Service", () => {
     assertRefused(named({ ...service(), ...route() }), /a Service, or else an Ingress/);
   });
 
-  it("is warned of if anyone outside can reach it, until that is said to be meant", () => {
+  it("is refused if anyone outside can reach it, until that is said to be meant", () => {
     for (const type of ["NodePort", "LoadBalancer"]) {
-      assert.match(warningsOf(named(service({ type }))).join(), /no authentication.*allowUnauthenticated: true/);
-      assert.match(warningsOf({ serviceType: type }).join(), /^serviceType: flagd has no authentication/);
+      assertRefused(named(service({ type })), /no authentication.*allowUnauthenticated: true/);
+      assertRefused({ serviceType: type }, /^serviceType: flagd has no authentication/);
       assert.deepEqual(
-        warningsOf({
+        errorsOf({
           ...named(service({ type, allowUnauthenticated: true })),
           serviceType: type,
           allowUnauthenticated: true,
@@ -207,7 +207,7 @@ describe("an exposure's Service", () => {
         [],
       );
     }
-    assert.deepEqual(warningsOf(named(service(balancer))), []);
+    assert.deepEqual(errorsOf(named(service(balancer))), []);
   });
 
   it("is let in by the NetworkPolicy", async () => {
@@ -217,7 +217,9 @@ describe("an exposure's Service", () => {
         .spec.ingress.filter(({ ports }: Untyped) => ports[0].port === 8015)
         .map(({ from }: Untyped) => from);
     assert.deepEqual(await syncPeers(route({ endpoints: ["sync"] })), [undefined]);
-    assert.deepEqual(await syncPeers(service({ endpoints: ["sync"], type: "NodePort" })), [undefined]);
+    assert.deepEqual(await syncPeers(service({ endpoints: ["sync"], type: "NodePort", allowUnauthenticated: true })), [
+      undefined,
+    ]);
     assert.deepEqual(await syncPeers(service({ endpoints: ["sync"] })), [[{ podSelector: {} }]]);
     assert.deepEqual(await syncPeers(service(balancer), { syncFrom: [] }), [[{ ipBlock: { cidr: "10.0.0.0/8" } }]]);
   });

@@ -132,13 +132,13 @@ describe("the network policy", () => {
 
   it("keeps sync to the namespace, unless it is routed", async () => {
     assert.deepEqual(await rulesOf({}), { "8013,8016": "anyone", 8015: ownNamespace, 8014: "anyone" });
-    const exposed = { enabled: true, hosts: ["flags.example.com"] };
+    const exposed = { enabled: true, hosts: ["flags.example.com"], endpoints: ["sync"] };
     assert.equal((await rulesOf({}, { ingress: exposed }))[8015], "anyone");
     assert.equal(
       (await rulesOf({}, { gatewayApiRoutes: { ...exposed, parentRefs: [{ name: "g" }] } }))[8015],
       "anyone",
     );
-    assert.deepEqual((await rulesOf({}, { ingress: { ...exposed, endpoints: ["ofrep"] } }))[8015], ownNamespace);
+    assert.deepEqual((await rulesOf({}, { ingress: { ...exposed, endpoints: undefined } }))[8015], ownNamespace);
   });
 
   it("gives each port its own peers, and an empty list nobody", async () => {

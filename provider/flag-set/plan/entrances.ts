@@ -14,6 +14,7 @@ import {
   isInPlace,
   type Live,
   type Next,
+  type ObjectId,
   type Previous,
   type Served,
   type ServedSet,
@@ -24,7 +25,7 @@ export interface EntranceOrder {
   /** The objects that must be in force before any flag or pod changes. */
   first: string[];
   /** Present where the others must wait until no pod serves an old flag: the sets that running pods have to reload. */
-  reloaded?: ServedSet[];
+  reloaded?: ObjectId[];
   findings: Finding[];
 }
 
@@ -108,7 +109,7 @@ export function orderEntrances(
         steps,
       );
     } else if (lingering.length > 0) {
-      order.reloaded = [...new Set([...(order.reloaded ?? []), ...reloaded.map(({ set }) => set!)])];
+      order.reloaded = [...new Set([...(order.reloaded ?? []), ...reloaded.map(({ set }) => set!.object)])];
     }
   }
   return order;

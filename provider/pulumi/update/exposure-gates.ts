@@ -51,7 +51,7 @@ export async function beforeWidening(update: Planned, placed: Placed): Promise<v
     stop("The flags and the pods have to change before the exposure does, and this update leaves some out.");
   if (deployment?.metadata.uid === undefined) return;
   const waits = request.sets.map(async (set, index) => {
-    if (!plan.reloaded!.some(({ object }) => object === next.sets[index]!.object)) return;
+    if (!plan.reloaded!.includes(next.sets[index]!.object)) return;
     await waitUntilServed({ ...set, waitForServed: true }, objects[index], deployment, settings);
   });
   await Promise.all(waits);
