@@ -78,7 +78,7 @@ describe("the order of an exposure and the flags", () => {
       "an Ingress gets another host and another set",
       [[web, backend], ingress(scoped)],
       [[web, backend], ingress({ flagSetId: "backend", hosts: ["inner.example.com"] })],
-      /its Middleware and its Ingress change one after the other/,
+      /its Middleware changes before it does/,
     ],
   ];
   const argsOf = ([flagSets, exposure]: Program) => ({ flagSets, ...exposure });

@@ -3,23 +3,11 @@
  * the old program or the new one shows them. One is normally changed after the flags and the pods, and otherwise first.
  */
 import type { Finding } from "../../base/finding";
-import { canonicalJson, isSameJson, type Json } from "../../base/json";
-import { quoteAll } from "../../base/wording";
+import { isSameJson, type Json } from "../../base/json";
 import { isAtLeast, parseFlagdVersion } from "../../flags/flagd-version";
-import { SELECTORS_SINCE, withCopies } from "../../flags/public-flags";
-import { deliveredFlags } from "../delivered";
-import {
-  type Entrance,
-  type Exposed,
-  isInPlace,
-  type Live,
-  type Next,
-  type ObjectId,
-  type Previous,
-  type Served,
-  type ServedSet,
-  setIn,
-} from "./served";
+import { SELECTORS_SINCE } from "../../flags/public-flags";
+import type { Entrance, Exposed, Live, Next, ObjectId, Previous, Served } from "./served";
+import { admits, describe, inPlace, type Item, kindOf, leaksOf, type Side, sideOf } from "./shown";
 
 export interface EntranceOrder {
   /** The objects that must be in force before any flag or pod changes. */
@@ -29,90 +17,101 @@ export interface EntranceOrder {
   findings: Finding[];
 }
 
-/** A flag, or all that an outside source has for one selector. */
-interface Item {
-  selector: string | undefined;
-  /** The same before and after an edit. */
-  identity: string;
-  content: string;
-  key?: string;
-  set?: ServedSet;
+/** One object before and after the update. `held` is `was` with whatever else the pods may still serve. */
+interface Change {
+  object: string;
+  old?: Entrance;
+  updated?: Entrance;
+  sides: Record<"was" | "is" | "held", Side>;
 }
 
-/** A deployment before or after the update. */
-interface Side {
-  entrances: Entrance[];
-  items: Item[];
-}
-
-/** By `content`, an edited flag counts as another. */
-type Likeness = "identity" | "content";
-
-const ANY_ORDER: EntranceOrder = { first: [], findings: [] };
-
-/** `recorded` differs from `before` after a failed update, and pods may still serve either. */
-export function orderEntrances(
-  recorded: Served,
-  before: Served,
-  after: Next,
-  kubectlFault: string | undefined,
-): EntranceOrder {
-  if (!before.exposed || !after.exposed || isSameExposed(before.exposed, after.exposed)) return ANY_ORDER;
-  const selectors = [...before.exposed.entrances, ...after.exposed.entrances].map(({ selector }) => selector);
+/** `recorded` differs from `before` after a failed update. */
+export function orderEntrances(recorded: Served, before: Served, after: Next, live: Live): EntranceOrder {
+  if (!before.exposed || !after.exposed || isSameExposed(before.exposed, after.exposed))
+    return { first: [], findings: [] };
+  const all = [...before.exposed.entrances, ...after.exposed.entrances];
+  const selectors = all.map(({ selector }) => selector);
   const [was, is] = [sideOf(before, selectors), sideOf(after, selectors)];
   const held = { ...was, items: [...was.items, ...sideOf({ ...recorded, exposed: before.exposed }, []).items] };
-  const version = parseFlagdVersion(before.flagdVersion);
-  const order: EntranceOrder = { first: [], findings: [] };
 
-  for (const object of new Set([...was.entrances, ...is.entrances].map((entrance) => entrance.object))) {
+  const judged = [...new Set(all.map(({ object }) => object))].map((object) => {
     const [old, updated] = [was, is].map(({ entrances }) => entrances.find((entrance) => entrance.object === object));
-    const ifLast = (by: Likeness): Item[] => leaksOf(old, was, is, by);
-    const ifFirst = (by: Likeness): Item[] => leaksOf(updated, is, was, by);
-    // Pulumi deletes last, and the deployment's own Service is always made first.
-    const isMain = object === `Service ${after.deployment}`;
-    const canGoFirst = updated && (!updated.selector || !version || isAtLeast(version, SELECTORS_SINCE));
-    const choices = (["content", "identity"] as const).flatMap((by) => [
-      ...(ifLast(by).length === 0 && (!isMain || ifFirst(by).length === 0) ? ["last"] : []),
-      ...(canGoFirst && ifFirst(by).length === 0 ? ["first"] : []),
-    ]);
+    const change = { object, old, updated, sides: { was, is, held } };
+    const turn = turnOf(change, before, after);
+    const lingering = turn === "last" ? leaksOf(updated, is, held, "identity") : [];
+    const fault = turn ? (streamFault(change, before, after) ?? middlewareFault(change)) : orderFault(change);
+    return { object, turn, lingering, fault: fault ?? waitFault(inPlace(lingering, after), live) };
+  });
+  const lingering = judged.flatMap((each) => each.lingering);
+  return {
+    first: judged.filter(({ turn }) => turn === "first").map(({ object }) => object),
+    reloaded: lingering.length > 0 ? [...new Set(inPlace(lingering, after).map(({ set }) => set!.object))] : undefined,
+    findings: judged.flatMap(({ object, fault }) => (fault ? refusal(object, fault) : [])),
+  };
+}
 
-    const refuse = (leaks: Item[], cause: string, steps: string): number =>
-      order.findings.push(refusal(`${object} would serve ${describe(leaks)} ${cause}. Make two updates: ${steps}.`));
-    const [gained, lost] = [ifLast("identity"), ifFirst("identity")];
-    const lingering = leaksOf(updated, is, held, "identity");
-    const reloaded = inPlace(lingering, after);
-    const streamed = old?.hasSync ? inPlace(leaksOf({ ...old, hasSync: false }, was, is, "identity"), before) : [];
-    if (choices.length === 0 && lost.length === 0) {
-      const change = updated ? "upgrade flagd and change" : "remove";
-      refuse(gained, "until the end of this update", `first ${change} the exposure, and then add the flags`);
-    } else if (choices.length === 0) {
-      const steps = "first remove the flags that it must not serve, then change the exposure and add the new ones";
-      refuse([...lost, ...gained], "at some point of this update, in either order", steps);
-    } else if (streamed.length > 0) {
-      const steps = `first narrow the exposure and run \`kubectl rollout restart deployment/${after.deployment}\`, and then add the flags`;
-      refuse(streamed, "on the sync streams that are already open", steps);
-    } else if (old && updated && changesInTwoSteps(old, updated)) {
-      const cause =
-        "its Middleware and its Ingress change one after the other, so one audience would get the other's flags";
-      order.findings.push(
-        refusal(
-          `${object} gets other callers and another scope: ${cause}. Make two updates: first remove the exposure, and then add it anew.`,
-        ),
-      );
-    } else if (choices[0] === "first") {
-      order.first.push(object);
-    } else if (reloaded.length > 0 && kubectlFault !== undefined) {
-      const steps = "first change the flags, and two minutes later the exposure";
-      refuse(
-        reloaded,
-        `until the pods have reloaded, which only kubectl can tell (${kubectlFault.replace(/\.$/, "")})`,
-        steps,
-      );
-    } else if (lingering.length > 0) {
-      order.reloaded = [...new Set([...(order.reloaded ?? []), ...reloaded.map(({ set }) => set!.object)])];
-    }
+/** The order that shows nothing new, or else only an edit of a flag that is shown anyway. Undefined where neither does. */
+function turnOf({ object, old, updated, sides }: Change, before: Served, after: Next): "first" | "last" | undefined {
+  const version = parseFlagdVersion(before.flagdVersion);
+  // Pulumi deletes last, and an old pod may ignore a selector.
+  const canGoFirst = updated && (!updated.selector || !version || isAtLeast(version, SELECTORS_SINCE));
+  // The deployment's own Service is written first in any case, though nothing waits for it.
+  const isMain = object === `Service ${after.deployment}`;
+  for (const by of ["content", "identity"] as const) {
+    const isFirstSafe = leaksOf(updated, sides.is, sides.was, by).length === 0;
+    if (leaksOf(old, sides.was, sides.is, by).length === 0 && (!isMain || isFirstSafe)) return "last";
+    if (canGoFirst && isFirstSafe) return "first";
   }
-  return order;
+  return undefined;
+}
+
+/** What would happen, as the rest of a sentence about the object; and the two updates to make instead. */
+type Fault = [effect: string, steps: string];
+
+function orderFault({ old, updated, sides: { was, is } }: Change): Fault {
+  const [gained, lost] = [leaksOf(old, was, is, "identity"), leaksOf(updated, is, was, "identity")];
+  if (lost.length > 0) {
+    return [
+      `would serve ${describe([...lost, ...gained])} at some point of this update, in either order`,
+      "first remove the flags that it must not serve, and then change the exposure and add any new ones",
+    ];
+  }
+  return [
+    `would serve ${describe(gained)} until the end of this update`,
+    `first ${updated ? "upgrade flagd and change" : "remove"} the exposure, and then add the flags`,
+  ];
+}
+
+function streamFault({ old, sides: { was, is } }: Change, before: Served, { deployment }: Next): Fault | undefined {
+  const streamed = old?.hasSync ? inPlace(leaksOf({ ...old, hasSync: false }, was, is, "identity"), before) : [];
+  if (streamed.length === 0) return undefined;
+  return [
+    `would serve ${describe(streamed)} on the sync streams that are already open`,
+    `first narrow the exposure and run \`kubectl rollout restart deployment/${deployment}\`, and then add the flags`,
+  ];
+}
+
+/** An Ingress's selector is in another object, which is written before it. */
+function middlewareFault({ old, updated }: Change): Fault | undefined {
+  if (!old?.selector || !updated?.selector || old.selector === updated.selector) return undefined;
+  if (kindOf(old) !== "Ingress" || admits(updated, { ...old, hasSync: false })) return undefined;
+  return [
+    "would give its earlier callers the new scope's flags, as its Middleware changes before it does",
+    "first remove the exposure, and then add it anew",
+  ];
+}
+
+function waitFault(reloaded: Item[], { kubectlFault }: Live): Fault | undefined {
+  if (reloaded.length === 0 || kubectlFault === undefined) return undefined;
+  return [
+    `would serve ${describe(reloaded)} until the pods have reloaded, which only kubectl can tell (${kubectlFault.replace(/\.$/, "")})`,
+    "first change the flags, and two minutes later the exposure",
+  ];
+}
+
+function refusal(object: string, [effect, steps]: Fault): Finding {
+  const message = `${object} ${effect}. Make two updates: ${steps}.`;
+  return { severity: "error", code: "unsafe-exposure-change", path: "", message };
 }
 
 /** The entrances that are in force. Where neither the cluster nor the record tells, each may be there with no scope. */
@@ -133,79 +132,4 @@ export function isSameExposed(a: Exposed | undefined, b: Exposed | undefined): b
   const open = (exposed?: Exposed): Json =>
     (exposed?.entrances ?? []).flatMap((each) => (each.hosts.length > 0 ? { ...each } : []));
   return isSameJson(open(a), open(b));
-}
-
-function sideOf({ sets, exposed }: Served, selectors: (string | undefined)[]): Side {
-  const flags = sets.flatMap((set) => {
-    const secret = new Set(set.secretFlags === "all" ? [] : set.secretFlags);
-    return withCopies(deliveredFlags(set.document)).map(({ key, flagSetId, definition }): Item => {
-      const { metadata, ...answers } = definition;
-      const isSecret = set.secretFlags === "all" || secret.has(key);
-      return {
-        selector: flagSetId && `flagSetId=${flagSetId}`,
-        identity: JSON.stringify([set.name, key, isSecret]),
-        content: canonicalJson([key, answers]),
-        key,
-        set,
-      };
-    });
-  });
-  const unseen = exposed!.sources.flatMap((source) =>
-    [...new Set(selectors)].map((selector) => {
-      const identity = JSON.stringify([source, selector]);
-      return { selector, identity, content: identity };
-    }),
-  );
-  return { entrances: exposed!.entrances, items: [...flags, ...unseen] };
-}
-
-/** What an entrance of one side would show of the other side's flags, and its callers get on neither side. */
-function leaksOf(entrance: Entrance | undefined, own: Side, other: Side, by: Likeness): Item[] {
-  if (!entrance) return [];
-  const alike = other.entrances.filter((each) => admits(each, entrance));
-  const allowed = [...shownBy(entrance, own), ...alike.flatMap((each) => shownBy(each, other))];
-  const known = new Set(allowed.map((item) => item[by]));
-  return shownBy(entrance, other).filter((item) => !known.has(item[by]));
-}
-
-function shownBy({ hosts, selector }: Entrance, { items }: Side): Item[] {
-  return hosts.length === 0 ? [] : items.filter((item) => selector === undefined || item.selector === selector);
-}
-
-/** Whether every caller of `inner` can use `outer`. A class and a Gateway cannot be compared, nor can a default class. */
-function admits(outer: Entrance, inner: Entrance): boolean {
-  const isWithin = (some: string[], all: string[]): boolean => some.every((each) => all.includes(each));
-  const isComparable = kindOf(outer) === kindOf(inner) && outer.proxies.length > 0;
-  const takesAll = outer.hosts.includes("") && kindOf(inner) !== "Service";
-  return (
-    (takesAll || isWithin(inner.hosts, outer.hosts)) &&
-    (!isComparable || isWithin(inner.proxies, outer.proxies)) &&
-    isWithin(outer.guards, inner.guards) &&
-    (outer.hasSync || !inner.hasSync)
-  );
-}
-
-/** An Ingress's selector is in another object, which is written before it. */
-function changesInTwoSteps(old: Entrance, updated: Entrance): boolean {
-  const isRescoped = old.selector !== undefined && updated.selector !== undefined && old.selector !== updated.selector;
-  return kindOf(old) === "Ingress" && isRescoped && !admits(updated, { ...old, hasSync: false });
-}
-
-function kindOf({ object }: Entrance): string {
-  return object.replace(/ .*/, "").replace(/^(HTTP|GRPC)/, "");
-}
-
-/** Those in a set that `served` has too, and that running pods reload. */
-function inPlace(items: Item[], served: Served): Item[] {
-  return items.filter(({ set }) => set && isInPlace(set) && setIn(served, set.object));
-}
-
-function describe(items: Item[]): string {
-  const keys = new Set(items.flatMap(({ key, set }) => (set && set.secretFlags !== "all" ? key! : [])));
-  if (keys.size > 0) return quoteAll([...keys]);
-  return items.some(({ set }) => set) ? "secret flags" : "the flags of one of sources";
-}
-
-function refusal(message: string): Finding {
-  return { severity: "error", code: "unsafe-exposure-change", path: "", message };
 }

@@ -1,0 +1,90 @@
+/** What callers can see through an Ingress, a route or a Service. */
+import { canonicalJson } from "../../base/json";
+import { quoteAll } from "../../base/wording";
+import { withCopies } from "../../flags/public-flags";
+import { deliveredFlags } from "../delivered";
+import { type Entrance, isInPlace, type Served, type ServedSet, setIn } from "./served";
+
+/** A flag, or all that an outside source has for one selector. */
+export interface Item {
+  selector: string | undefined;
+  /** The same before and after an edit. */
+  identity: string;
+  content: string;
+  key?: string;
+  set?: ServedSet;
+}
+
+/** A deployment before or after the update. */
+export interface Side {
+  entrances: Entrance[];
+  items: Item[];
+}
+
+/** By `content`, an edited flag counts as another. */
+type Likeness = "identity" | "content";
+
+export function sideOf({ sets, exposed }: Served, selectors: (string | undefined)[]): Side {
+  const flags = sets.flatMap((set) => {
+    const secret = new Set(set.secretFlags === "all" ? [] : set.secretFlags);
+    return withCopies(deliveredFlags(set.document)).map(({ key, flagSetId, definition }): Item => {
+      const { metadata, ...answers } = definition;
+      const isSecret = set.secretFlags === "all" || secret.has(key);
+      return {
+        selector: flagSetId && `flagSetId=${flagSetId}`,
+        identity: JSON.stringify([set.name, key, isSecret]),
+        content: canonicalJson([key, answers]),
+        key,
+        set,
+      };
+    });
+  });
+  const unseen = exposed!.sources.flatMap((source) =>
+    [...new Set(selectors)].map((selector) => {
+      const identity = JSON.stringify([source, selector]);
+      return { selector, identity, content: identity };
+    }),
+  );
+  return { entrances: exposed!.entrances, items: [...flags, ...unseen] };
+}
+
+/** What an entrance of one side would show of the other side's flags, and its callers get on neither side. */
+export function leaksOf(entrance: Entrance | undefined, own: Side, other: Side, by: Likeness): Item[] {
+  if (!entrance) return [];
+  const alike = other.entrances.filter((each) => admits(each, entrance));
+  const allowed = [...shownBy(entrance, own), ...alike.flatMap((each) => shownBy(each, other))];
+  const known = new Set(allowed.map((item) => item[by]));
+  return shownBy(entrance, other).filter((item) => !known.has(item[by]));
+}
+
+function shownBy({ hosts, selector }: Entrance, { items }: Side): Item[] {
+  return hosts.length === 0 ? [] : items.filter((item) => selector === undefined || item.selector === selector);
+}
+
+/** Whether every caller of `inner` can use `outer`. A class and a Gateway cannot be compared, nor can a default class. */
+export function admits(outer: Entrance, inner: Entrance): boolean {
+  const isWithin = (some: string[], all: string[]): boolean => some.every((each) => all.includes(each));
+  const isComparable = kindOf(outer) === kindOf(inner) && outer.proxies.length > 0;
+  const takesAll = outer.hosts.includes("") && kindOf(inner) !== "Service";
+  return (
+    (takesAll || isWithin(inner.hosts, outer.hosts)) &&
+    (!isComparable || isWithin(inner.proxies, outer.proxies)) &&
+    isWithin(outer.guards, inner.guards) &&
+    (outer.hasSync || !inner.hasSync)
+  );
+}
+
+export function kindOf({ object }: Entrance): string {
+  return object.replace(/ .*/, "").replace(/^(HTTP|GRPC)/, "");
+}
+
+/** Those in a set that `served` has too, and that running pods reload. */
+export function inPlace(items: Item[], served: Served): Item[] {
+  return items.filter(({ set }) => set && isInPlace(set) && setIn(served, set.object));
+}
+
+export function describe(items: Item[]): string {
+  const keys = new Set(items.flatMap(({ key, set }) => (set && set.secretFlags !== "all" ? key! : [])));
+  if (keys.size > 0) return quoteAll([...keys]);
+  return items.some(({ set }) => set) ? "secret flags" : "the flags of one of sources";
+}
