@@ -22,23 +22,25 @@ interface Route {
   status?: { parents?: { parentRef: { name: string }; conditions: { observedGeneration?: number }[] }[] };
 }
 
-/** Pulumi could have made none of a kind that the cluster lacks, or that these credentials may not see. */
+/** Undefined where one of the `needed` kinds may not be listed. Pulumi has made none of any other such kind. */
 export async function listExposureObjects(
   kubectl: Kubectl,
-  name: string,
-  namespace: string,
-): Promise<ExposureObject[]> {
+  { name, namespace }: { name: string; namespace: string },
+  needed: string[],
+): Promise<ExposureObject[] | undefined> {
   const selector = encodeURIComponent(`app=${selectorLabels(name).app}`);
-  const lists = Object.keys(COLLECTIONS).map(async (kind) => {
-    const text = await kubectl
-      .run(["get", `--raw=${pathOf(kind, namespace)}?labelSelector=${selector}`])
-      .catch((error: unknown) => {
-        if (hasReason(error, "NotFound") || hasReason(error, "Forbidden")) return '{"items":[]}';
-        throw error;
-      });
-    return (JSON.parse(text) as { items: ExposureObject[] }).items.map((item) => ({ ...item, kind }));
-  });
-  return (await Promise.all(lists)).flat();
+  const list = async (kind: string): Promise<ExposureObject[] | undefined> => {
+    try {
+      const text = await kubectl.run(["get", `--raw=${pathOf(kind, namespace)}?labelSelector=${selector}`]);
+      return (JSON.parse(text) as { items: ExposureObject[] }).items.map((item) => ({ ...item, kind }));
+    } catch (error) {
+      if (hasReason(error, "Forbidden")) return needed.includes(kind) ? undefined : [];
+      if (hasReason(error, "NotFound")) return [];
+      throw error;
+    }
+  };
+  const lists = await Promise.all(Object.keys(COLLECTIONS).map(list));
+  return lists.every((each) => each !== undefined) ? lists.flat() : undefined;
 }
 
 /** False if, when the time is up, a Gateway still reports on an earlier spec. One that reports nothing cannot be awaited. */

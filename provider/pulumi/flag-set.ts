@@ -6,7 +6,7 @@ import { checkStandaloneFlagSet, type StandaloneFlagSet } from "../flag-set/chec
 import { DEFAULT_FLAGD_VERSION } from "../flags/flagd-version";
 import { Component, type Registration } from "./component";
 import { guardSize } from "./guard-size";
-import { rememberSet } from "./in-process";
+import { rememberSet } from "./known-sets";
 import { Inputs, toPulumi } from "./inputs";
 import type { Registrar } from "./registrar";
 import { beginUpdate } from "./update";

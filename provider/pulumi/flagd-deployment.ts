@@ -108,7 +108,7 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
     };
     const before = async (child: Child, { placed }: Assembly<Registered>): Promise<void> => {
       if (child === flagSets) await afterNarrowing(update, [service, narrowedExposures].flatMap(placed), this);
-      if (child === exposureServices) await beforeWidening(update, flagsAndPods(placed));
+      if (child === exposureServices) await beforeWidening(update, flagsAndPods(placed), this);
     };
     const assembly = await assemble<Registered>(
       { ...settings, goesFirst: update.plan.first },

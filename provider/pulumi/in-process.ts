@@ -1,26 +1,14 @@
-/** Finds out that a program asks for in-process evaluation, and of which sets. */
+/** Finds out that a program asks for in-process evaluation. */
 import type { DaemonSettings } from "../daemon/arguments";
 import { versionOf } from "../daemon/version";
-import type { CheckedFlagSet } from "../flag-set/check";
 import { warnOfInProcessSplits } from "../flag-set/in-process";
-import { peek } from "../core/values";
 import type { Finding } from "../base/finding";
-import { currentRun, isPlugin } from "./sdk-workarounds";
-
-/** A source names a FlagSet only by its object, so each run remembers its FlagSets. */
-const setsOfRun = new WeakMap<object, CheckedFlagSet[]>();
-
-export function rememberSet(set: CheckedFlagSet): void {
-  setsOfRun.set(currentRun(), [...(setsOfRun.get(currentRun()) ?? []), set]);
-}
+import { setsAmongSources } from "./known-sets";
+import { isPlugin } from "./sdk-workarounds";
 
 /** For a flagd whose flags go to in-process clients, as the argument or output at `path` asks. */
 export function inProcessFindings(path: string, settings: DaemonSettings): Finding[] {
-  const isSource = ({ delivery, objectName }: CheckedFlagSet): boolean =>
-    (settings.sources ?? []).some(
-      (source) => peek((delivery === "live" ? source.featureFlag : source.configMap)?.name) === objectName,
-    );
-  const sets = [...(setsOfRun.get(currentRun())?.filter(isSource) ?? []), ...settings.sets];
+  const sets = [...setsAmongSources(settings), ...settings.sets];
   return warnOfInProcessSplits({ ...settings, path, sets, flagdVersion: versionOf(settings) });
 }
 

@@ -1,7 +1,9 @@
+import type { Output } from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { FlagSet } from "../../provider";
 import { type Args, Subject } from "./fixtures";
-import { describeCluster, evaluate, eventually, served, sideBySide } from "./harness";
+import { describeCluster, evaluate, eventually, kubeconfig, served, sideBySide } from "./harness";
 import { succeeds } from "./incident";
 
 const color = { variants: { red: "red", blue: "blue" }, defaultVariant: "red" };
@@ -75,6 +77,8 @@ describeCluster("a public host", ["flagd", "gateway API"], () => {
             "the private flag inside",
             async () => (await evaluate(flagd.service, "pricing")).value === "hush",
           );
+          // On the route in one update, and on the Ingress in two that follow each other at once.
+          if (kind === "ingress") await flagd.stack.up(program({ flagSetId: "web" }, emptied));
           await flagd.stack.up(program(all, emptied));
           await served(flagd.url, "color", "red", ways);
         });
@@ -86,6 +90,23 @@ describeCluster("a public host", ["flagd", "gateway API"], () => {
         assert.ok(answers.some((answer) => answer.includes("large")));
       });
     }
+  });
+
+  it("needs a scope in front of sources that have ids, of this program or of another", async () => {
+    const flagd = await Subject.create("private-sources");
+    const team = () => new FlagSet("team", { flagSetId: "team", flags: { pricing: hush } });
+    const platform = (name: string | Output<string>) =>
+      flagd.program({ flagSets: [], sources: [{ configMap: { name } }], ...flagd.route({ endpoints: undefined }) })();
+    await assert.rejects(
+      flagd.stack.preview(() => platform(team().name)),
+      /The sets have ids/,
+    );
+    await (await flagd.namespace.stack({ project: "team" })).up(() => void team());
+    await flagd.stack.configure({ "kubernetes:kubeconfig": kubeconfig });
+    await assert.rejects(
+      flagd.stack.preview(() => platform("team")),
+      /The sets have ids/,
+    );
   });
 
   // Alone, as a refusal fails every inline program in the process.

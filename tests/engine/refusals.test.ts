@@ -32,7 +32,10 @@ const inline = (make: Make, path: () => string[]) => async () => {
 
 async function inFolder() {
   const folder = scratchFolder(join(checkout, ".local"));
-  writeFileSync(join(folder, "Pulumi.yaml"), "name: refusals\nruntime: {name: nodejs, options: {typescript: false}}\n");
+  writeFileSync(
+    join(folder, "Pulumi.yaml"),
+    "name: refusals\nmain: index.js\nruntime: {name: nodejs, options: {typescript: false}}\n",
+  );
   const stack = await createStack({ folder });
   const use = (fault: Fault) => {
     const make = '(type, ...rest) => new (require("pulumi-flagd")[type])(...rest)';
@@ -55,6 +58,7 @@ describe("a refusal that comes after the constructor has returned", () => {
       const { stack, use } = await start();
       await stack.up(use(undefined));
       const [urns, manifests] = [await urnsOf(stack), stack.manifests()];
+      assert.ok(stack.manifest("Deployment"));
 
       for (const [fault, options] of tries) {
         const { run } = await stack.up(use(fault), structuredClone(options) as object).then(

@@ -12,6 +12,7 @@ const ingress = (more: object) => ({ ingress: { ...block, controller: "traefik",
 const [all, scoped] = [{ allFlagSets: true }, { flagSetId: "web" }];
 const grown = set("web", { banner: on, hush: { ...on } });
 const key = { filters: [{ type: "ExtensionRef", extensionRef: { group: "a", kind: "B", name: "key" } }] };
+const balanced = (...ranges: string[]) => ({ serviceType: "LoadBalancer", loadBalancerSourceRanges: ranges });
 const open = { serviceType: "NodePort", allowUnauthenticated: true };
 
 function outcome({ first, reloaded, findings }: ReturnType<typeof plan>): string {
@@ -38,6 +39,18 @@ describe("the order of an exposure and the flags", () => {
       [[web], route(scoped)],
       [[set("web", { banner: { ...on, public: true } })], route({ publicFlags: true })],
       "last",
+    ],
+    [
+      "a LoadBalancer gets one more range",
+      [[web], balanced("10.0.0.0/8")],
+      [[grown], balanced("10.0.0.0/8", "192.0.2.0/24")],
+      "last",
+    ],
+    [
+      "a flag goes as an Ingress becomes a route",
+      [[grown], ingress(all)],
+      [[web], route(all)],
+      "last, after [reload/shop/app-web]",
     ],
     ["an Ingress becomes a route", [[web], ingress(all)], [[grown], route(all)], "last"],
     ["an edit goes with a removal", [[web], route(all)], [[set("web", { banner: { value: false } })], {}], "last"],
@@ -90,10 +103,15 @@ describe("the order of an exposure and the flags", () => {
     });
   }
 
-  it("cannot wait for a reload without kubectl", () => {
-    const live = { objects: new Map(), kubectlFault: "No kubectl." };
-    const found = outcome(plan({ flagSets: [grown] }, { flagSets: [web], ...route(scoped) }, live));
-    assert.match(found, /"hush" until the pods have reloaded, which only kubectl can tell \(No kubectl\)/);
+  it("lets an earlier update's removals reach the pods before any caller sees more", () => {
+    const widens = (before: object, after: object) =>
+      plan({ flagSets: [web], ...before }, { flagSets: [web], ...after }).widens ?? false;
+    const elsewhere = route({ ...all, hosts: ["other.example.com"] });
+    assert.deepEqual(
+      [widens({}, route(all)), widens(route(scoped), route(all)), widens(route(all), elsewhere)],
+      [true, true, true],
+    );
+    assert.deepEqual([widens(route(all), route(scoped)), widens(route(all), {})], [false, false]);
   });
 
   it("follows the cluster, or else fears the worst, where the record does not tell", () => {

@@ -175,6 +175,7 @@ describe("an update of a killed flag", () => {
       [[a, open("b", { flags, flagSetId: "web" })], /later ConfigMap shop\/app-b would win/],
       [[open("b", { flags, overwriteManualEdits: true })], /would stop reading ConfigMap shop\/app-a/],
       [[open("a", { flags, delivery: "live", adopt: true })], /would stop reading/],
+      [[open("a", { flags: { "buy-rival": { variants: { "high-bid": "more" } } } })], /would get another value/],
       [[open("a", { flags: {} })], /would leave ConfigMap/],
       [[open("a", { flags: { "buy-rival": { value: 1 } } })], /would lose that variant/],
     ];
@@ -203,11 +204,31 @@ describe("an update of a killed flag", () => {
     }
   });
 
+  it("is refused where a new source would hide it", () => {
+    const [first, second] = ["first", "second"].map((name) => ({ configMap: { name } }));
+    const [before, after] = [recorded({ sources: [first] }), described({ sources: [first, second] })];
+    const killed = killedIn("reload/shop/first").objects.get("reload/shop/first")!;
+    const cluster: Record<string, LiveObject> = {
+      "reload/shop/first": killed,
+      "reload/shop/second": { ...killed, metadata: { name: "second", namespace: "shop" } },
+    };
+    const objects = new Map(objectsTouched(before, after).map((id) => [id, cluster[id]!]));
+    assert.match(planUpdate(before, after, { objects }).findings[0]!.message, /later ConfigMap shop\/second would win/);
+  });
+
+  it("passes with a forceVariant on the killed flag, and not on its namesake in another flag set", () => {
+    const forced = { overrides: { "buy-rival": { forceVariant: "high-bid" } } };
+    const other = open("b", { flags, flagSetId: "b" });
+    const before = [open("a", { flags }), other];
+    assert.deepEqual(told(before, [open("renamed", { flags, ...forced }), other]), []);
+    assert.match(told(before, [open("renamed", { flags }), { ...other, ...forced }]).join(), /would stop reading/);
+  });
+
   it("names neither the flag nor the variant of a secret document", () => {
     const secret = (name: string) => [open(name, { document: Veiled.secret(JSON.stringify({ flags })) })];
     const messages = [...told(secret("a"), secret("a")), ...told(secret("a"), secret("b"))];
     assert.equal(messages.length, 2);
-    for (const message of messages) assert.match(message, /A secret flag was killed by on-call/);
+    for (const message of messages) assert.match(message, /A flag in ConfigMap shop\/app-a was killed by on-call/);
     assert.doesNotMatch(messages.join(), /rival|bid/);
   });
 });

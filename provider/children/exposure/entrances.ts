@@ -52,12 +52,12 @@ export function entrancesIn(objects: ExposureObject[], syncPort: number | undefi
 function ofService(object: ExposureObject): Entrance {
   const { type, ports = [], loadBalancerSourceRanges: ranges, loadBalancerClass } = object.spec ?? {};
   const isOpen = isExternal(type);
-  const limits = [ranges ?? object.metadata.annotations?.[SOURCE_RANGES], loadBalancerClass];
+  const annotated = object.metadata.annotations?.[SOURCE_RANGES]?.split(",").map((range) => range.trim());
   return {
     object: entranceName(object),
-    hosts: isOpen ? [object.metadata.name] : [],
+    hosts: isOpen ? (ranges?.length ? ranges : (annotated ?? [""])).toSorted() : [],
     proxies: isOpen ? [type!] : [],
-    guards: isOpen ? hashes([...limits, ...guardAnnotations(object)]) : [],
+    guards: isOpen ? hashes([loadBalancerClass, ...guardAnnotations(object)]) : [],
     hasSync: isOpen && ports.some(({ name }) => name === "sync"),
   };
 }

@@ -31,6 +31,11 @@ export interface ScopeSettings extends DaemonSettings {
   featureFlagSource?: Value<string>;
 }
 
+/** What these checks need of a set. */
+export interface ScopedSet extends Pick<CheckedFlagSet, "name" | "flagSetId" | "secretFlags"> {
+  content: Value<{ flagSetId?: string; keys: { key: string; flagSetId?: string; isPublic?: boolean }[] }>;
+}
+
 type Scope = Settled<ScopeArgs>;
 
 export const SELECTOR_HEADER = "Flagd-Selector";
@@ -61,9 +66,9 @@ export function checkScope(
   block: Cursor<Scope | undefined>,
   args: ArgumentsOf<ScopeSettings>,
   settings: ScopeSettings,
+  sets: ScopedSet[] = settings.sets,
 ): void {
   const [id, all, publicFlags] = [block.at("flagSetId"), block.at("allFlagSets"), block.at("publicFlags")];
-  const { sets } = settings;
   const ids = new Set(sets.flatMap(({ content }) => idsIn(peek(content))));
   const hasPublic = sets.some(({ content }) => peek(content)?.keys.some(({ isPublic }) => isPublic));
   if (scopeOf(block).absent) {
@@ -101,14 +106,14 @@ export function checkScope(
 }
 
 /** A flag whose own metadata names the routed id. It may only where no set has that id, and its own set has none. */
-function refuseIntruders(id: TextCursor, sets: CheckedFlagSet[]): void {
+function refuseIntruders(id: TextCursor, sets: ScopedSet[]): void {
   const isOfASet = sets.some(({ content }) => peek(content)?.flagSetId === id.value);
   for (const { name, content, secretFlags } of sets) {
     const set = peek(content);
     if (!set || set.flagSetId === id.value || (set.flagSetId === undefined && !isOfASet)) continue;
     for (const { key } of set.keys.filter(({ flagSetId }) => flagSetId === id.value)) {
       id.error(
-        `This would also serve ${secretFlags === "all" ? "a secret flag" : `the flag ${quote(key)}`} of the set "${name}", whose own metadata names this flagSetId. ` +
+        `This would also serve ${secretFlags === "all" ? "a flag" : `the flag ${quote(key)}`} of the set "${name}", whose own metadata names this flagSetId. ` +
           "Remove that from its metadata. To publish single flags, use public: true and publicFlags.",
       );
     }

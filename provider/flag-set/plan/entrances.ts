@@ -14,38 +14,42 @@ export interface EntranceOrder {
   first: string[];
   /** Present where the others must wait until no pod serves an old flag: the sets that running pods have to reload. */
   reloaded?: ObjectId[];
+  /** Whether some caller may see more than before, so that flags which an earlier update removed must be gone. */
+  widens?: boolean;
   findings: Finding[];
 }
 
-/** One object before and after the update. `held` is `was` with whatever else the pods may still serve. */
+/** One object before and after the update. */
 interface Change {
   object: string;
   old?: Entrance;
   updated?: Entrance;
-  sides: Record<"was" | "is" | "held", Side>;
+  sides: Record<"was" | "is", Side>;
 }
 
-/** `recorded` differs from `before` after a failed update. */
-export function orderEntrances(recorded: Served, before: Served, after: Next, live: Live): EntranceOrder {
+/** `recorded` differs from `before` after a failed update, and the pods may still serve either. */
+export function orderEntrances(recorded: Served, before: Served, after: Next): EntranceOrder {
   if (!before.exposed || !after.exposed || isSameExposed(before.exposed, after.exposed))
     return { first: [], findings: [] };
   const all = [...before.exposed.entrances, ...after.exposed.entrances];
   const selectors = all.map(({ selector }) => selector);
   const [was, is] = [sideOf(before, selectors), sideOf(after, selectors)];
-  const held = { ...was, items: [...was.items, ...sideOf({ ...recorded, exposed: before.exposed }, []).items] };
+  const items = [...was.items, ...sideOf({ ...recorded, exposed: before.exposed }, []).items];
 
   const judged = [...new Set(all.map(({ object }) => object))].map((object) => {
     const [old, updated] = [was, is].map(({ entrances }) => entrances.find((entrance) => entrance.object === object));
-    const change = { object, old, updated, sides: { was, is, held } };
+    const change = { object, old, updated, sides: { was, is } };
     const turn = turnOf(change, before, after);
-    const lingering = turn === "last" ? leaksOf(updated, is, held, "identity") : [];
+    // A wait costs little, so here no other object counts as having the same callers.
+    const lingering = turn === "last" ? leaksOf(updated, is, { entrances: old ? [old] : [], items }, "identity") : [];
     const fault = turn ? (streamFault(change, before, after) ?? middlewareFault(change)) : orderFault(change);
-    return { object, turn, lingering, fault: fault ?? waitFault(inPlace(lingering, after), live) };
+    return { object, turn, lingering, fault, widens: widens(change) };
   });
   const lingering = judged.flatMap((each) => each.lingering);
   return {
     first: judged.filter(({ turn }) => turn === "first").map(({ object }) => object),
     reloaded: lingering.length > 0 ? [...new Set(inPlace(lingering, after).map(({ set }) => set!.object))] : undefined,
+    widens: judged.some((each) => each.widens),
     findings: judged.flatMap(({ object, fault }) => (fault ? refusal(object, fault) : [])),
   };
 }
@@ -63,6 +67,11 @@ function turnOf({ object, old, updated, sides }: Change, before: Served, after: 
     if (canGoFirst && isFirstSafe) return "first";
   }
   return undefined;
+}
+
+function widens({ old, updated }: Change): boolean {
+  if (!updated || updated.hosts.length === 0) return false;
+  return !old || !admits(old, updated) || ![undefined, updated.selector].includes(old.selector);
 }
 
 /** What would happen, as the rest of a sentence about the object; and the two updates to make instead. */
@@ -98,14 +107,6 @@ function middlewareFault({ old, updated }: Change): Fault | undefined {
   return [
     "would give its earlier callers the new scope's flags, as its Middleware changes before it does",
     "first remove the exposure, and then add it anew",
-  ];
-}
-
-function waitFault(reloaded: Item[], { kubectlFault }: Live): Fault | undefined {
-  if (reloaded.length === 0 || kubectlFault === undefined) return undefined;
-  return [
-    `would serve ${describe(reloaded)} until the pods have reloaded, which only kubectl can tell (${kubectlFault.replace(/\.$/, "")})`,
-    "first change the flags, and two minutes later the exposure",
   ];
 }
 

@@ -4,7 +4,7 @@
  */
 import type { Finding } from "../../base/finding";
 import { groupBy } from "../../base/group-by";
-import { getOwn } from "../../base/json";
+import { canonicalJson, getOwn } from "../../base/json";
 import { quote } from "../../base/wording";
 import type { ComparedFlag } from "../../flags/compare";
 import { withCopies } from "../../flags/public-flags";
@@ -48,6 +48,7 @@ export function judgeKills(previous: Previous, before: Served, next: Next, live:
   };
   const old = flagsBy((id) => liveDocument(id) ?? setIn(before, id)?.document);
   const updated = flagsBy((id) => setIn(next, id)?.document ?? liveDocument(id) ?? setIn(before, id)?.document);
+  const recorded = flagsBy((id) => setIn(previous, id)?.document ?? liveDocument(id));
   const known = [...previous.sets, ...previous.attempted, ...next.sets];
   const own = { was: orderOf(before), is: orderOf(next) };
 
@@ -69,16 +70,27 @@ export function judgeKills(previous: Previous, before: Served, next: Next, live:
       });
 
       const set = setIn(next, id);
-      const winner = next.sets.findLast(({ object }) => updated(object, kill.flag).length > 0);
-      const isForced = forcedIn(winner, kill) === kill.variant || isNewlyForced(winner, kill, previous);
+      const ids = old(id, kill.flag).map(({ flagSetId }) => flagSetId);
+      const holders = next.sets.filter(({ object }) => updated(object, kill.flag).length > 0);
+      const winner = holders.at(-1);
+      const successor = holders.findLast(({ object }) =>
+        updated(object, kill.flag).some((flag) => ids.includes(flag.flagSetId)),
+      );
       const canHold = set !== undefined && standingOf(kill, id, [id], updated).level === SERVED;
+      const isRevalued = canHold && changesValue(kill, id, [old, recorded], updated);
+      // While its own set keeps the kill, another set's flag of that key can hide it only from callers with no selector.
+      const deciders = [successor ?? winner, ...(successor === set && canHold && !isRevalued ? [winner] : [])];
+      const isForced = deciders.some(
+        (each) => forcedIn(each, kill) === kill.variant || isNewlyForced(each, kill, previous),
+      );
+      const loss = losses[0]?.loss ?? (isRevalued ? "that variant would get another value" : undefined);
       // Another component's flags may be a secret, but for a key that this one has in plain text.
       const tellers = sets.length > 0 ? sets : winner ? [winner] : [];
       return {
         kill,
         object: id,
         isKept: canHold && !isNewlyForced(set, kill, previous),
-        loss: isForced || !next.sets.every(({ isKnown }) => isKnown) ? undefined : losses[0]?.loss,
+        loss: isForced || !next.sets.every(({ isKnown }) => isKnown) ? undefined : loss,
         isShown: tellers.length > 0 && secretsOf(tellers) !== "all",
       };
     }),
@@ -115,6 +127,14 @@ function standingOf(kill: Kill, id: ObjectId, order: ObjectId[], flagsIn: FlagsI
   };
 }
 
+/** Whether the program gives the killed variant a value that it has neither in the cluster nor in the record. */
+function changesValue({ flag, variant }: Kill, id: ObjectId, earlier: FlagsIn[], updated: FlagsIn): boolean {
+  const valuesIn = (flagsIn: FlagsIn): string[] =>
+    flagsIn(id, flag).map(({ definition }) => canonicalJson(getOwn(definition.variants, variant) ?? null));
+  const known = earlier.flatMap(valuesIn);
+  return known.length > 0 && valuesIn(updated).some((value) => !known.includes(value));
+}
+
 function forcedIn(set: ServedSet | undefined, { flag }: Kill): string | undefined {
   return set?.forced?.find(([key]) => key === flag)?.[1];
 }
@@ -128,11 +148,11 @@ function isNewlyForced(set: ServedSet | undefined, kill: Kill, previous: Previou
   return variant === kill.variant || (isHistoryKnown && !isAmong(previous.attempted));
 }
 
-/** In a secret document, keys and variants are secret too, and a reason may name them. */
-export function tellKill({ kill, isShown }: JudgedKill): string {
+/** In a secret document, and perhaps in another component's, keys and variants are secret too, and a reason may name them. */
+export function tellKill({ kill, object, isShown }: JudgedKill): string {
   return isShown
     ? describeKill(kill)
-    : `A secret flag was killed by ${kill.by} at ${kill.at}; pulumi-flagd status names it.`;
+    : `A flag in ${describeObject(referenceOf(object))} was killed by ${kill.by} at ${kill.at}; pulumi-flagd status names it.`;
 }
 
 /** Safe to paste: a key that a shell could act on is left for the reader to fill in. */

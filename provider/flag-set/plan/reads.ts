@@ -1,6 +1,7 @@
 /** Which objects a plan has to see in the cluster. */
 import { isSameJson } from "../../base/json";
 import { emptiedObjects } from "../operator-crd";
+import { isSameExposed } from "./entrances";
 import { keysOf } from "./handovers";
 import {
   isInPlace,
@@ -14,17 +15,19 @@ import {
   setIn,
 } from "./served";
 
-/** Every object whose kills or hand edits the update could affect. There is none where nothing changes. */
+/** Every object whose kills or hand edits the update could affect, or whose flags it could expose. There is none where nothing changes. */
 export function objectsTouched(previous: Previous, next: Next): ObjectId[] {
   const isFirst = !previous.isRecorded && !previous.isStale;
-  const isWide = !isFirst && (previous.isStale || !isSameLayout(previous, next) || changesKeys(previous, next));
+  const isExposedAnew = !isSameExposed(previous.exposed, next.exposed);
+  const isWide =
+    !isFirst && (previous.isStale || isExposedAnew || !isSameLayout(previous, next) || changesKeys(previous, next));
   const sets = isWide
     ? [...previous.sets, ...previous.attempted, ...next.sets]
     : next.sets.filter((set) => {
         const recorded = setIn(previous, set.object);
         return set.overwrites || recorded?.isCarrying || (!isFirst && !isUnchanged(recorded, set));
       });
-  const sources = isWide ? (previous.sources ?? []) : [];
+  const sources = isWide || isExposedAnew ? [previous, next].flatMap((each) => each.sources ?? []) : [];
   return [...new Set([...sources, ...sets.filter(isInPlace).map(({ object }) => object)])];
 }
 

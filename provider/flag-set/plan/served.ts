@@ -29,11 +29,11 @@ export interface Exposed {
 export interface Entrance {
   /** `<kind> <name>`. */
   object: string;
-  /** An empty one is every host. A Service has its own name, or none while it is internal. */
+  /** An empty one is every host. A Service has its source ranges here, or none while it is internal. */
   hosts: string[];
   /** Its IngressClass, its Gateways, or a Service's type. */
   proxies: string[];
-  /** A hash of each thing that may turn callers away: a filter, a Middleware, source ranges. */
+  /** A hash of each thing that may turn callers away: a filter, a Middleware, an annotation. */
   guards: string[];
   hasSync: boolean;
   /** What the proxy tells flagd to select. Without one, flagd serves everything. */

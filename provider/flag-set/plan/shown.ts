@@ -64,10 +64,10 @@ function shownBy({ hosts, selector }: Entrance, { items }: Side): Item[] {
 /** Whether every caller of `inner` can use `outer`. A class and a Gateway cannot be compared, nor can a default class. */
 export function admits(outer: Entrance, inner: Entrance): boolean {
   const isWithin = (some: string[], all: string[]): boolean => some.every((each) => all.includes(each));
-  const isComparable = kindOf(outer) === kindOf(inner) && outer.proxies.length > 0;
-  const takesAll = outer.hosts.includes("") && kindOf(inner) !== "Service";
+  const isComparable = (kindOf(outer) === "Ingress") === (kindOf(inner) === "Ingress") && outer.proxies.length > 0;
+  if ((kindOf(outer) === "Service") !== (kindOf(inner) === "Service")) return false;
   return (
-    (takesAll || isWithin(inner.hosts, outer.hosts)) &&
+    (outer.hosts.includes("") || isWithin(inner.hosts, outer.hosts)) &&
     (!isComparable || isWithin(inner.proxies, outer.proxies)) &&
     isWithin(outer.guards, inner.guards) &&
     (outer.hasSync || !inner.hasSync)
@@ -75,7 +75,7 @@ export function admits(outer: Entrance, inner: Entrance): boolean {
 }
 
 export function kindOf({ object }: Entrance): string {
-  return object.replace(/ .*/, "").replace(/^(HTTP|GRPC)/, "");
+  return object.replace(/ .*/, "");
 }
 
 /** Those in a set that `served` has too, and that running pods reload. */

@@ -10,6 +10,7 @@ import type { LiveObject } from "../../flag-set/live/managed-fields";
 import { planUpdate } from "../../flag-set/plan";
 import { exposedAfter, servedAfter } from "../../flag-set/plan/applied";
 import { exposedBefore } from "../../flag-set/plan/entrances";
+import { gainedKeys } from "../../flag-set/plan/reads";
 import {
   type Exposed,
   inNamespace,
@@ -134,6 +135,7 @@ function recordOf(
     serial: isWhole ? serial : stored.record?.serial,
     isNamespaceGiven: request.namespace !== undefined,
     hasOtherImage,
+    withdrawnAt: gainedKeys(served, previous).length > 0 ? Date.now() : stored.record?.withdrawnAt,
     fieldHashes: isWhole ? fieldHashes : (stored.record?.fieldHashes ?? fieldHashes),
   };
 }

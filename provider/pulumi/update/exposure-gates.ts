@@ -11,7 +11,7 @@ import { hasEngine } from "../sdk-workarounds";
 import { type Placed, flagsApplied } from "./after-apply";
 import type { Planned } from "./planned";
 import { clusterFault, withKubectl } from "./provider-kubectl";
-import { waitUntilServed } from "./wait-until-served";
+import { untilReloaded } from "./until-reloaded";
 
 /** What a proxy gets to follow a change of an object or of its endpoints. Traefik takes up to 2 s. */
 const PROXY_SECONDS = 5;
@@ -43,18 +43,14 @@ export async function afterNarrowing(update: Planned, placed: Registered[], comp
 }
 
 /** Returns once no pod serves a flag that a new or wider exposure must not show. */
-export async function beforeWidening(update: Planned, placed: Placed): Promise<void> {
-  const { plan, next, request, settings } = update;
+export async function beforeWidening(update: Planned, placed: Placed, component: pulumi.Resource): Promise<void> {
+  const { plan, settings } = update;
   if (!plan.reloaded || pulumi.runtime.isDryRun() || !hasEngine()) return;
-  const { objects, deployment, applied } = await flagsApplied(update, placed);
+  const { deployment, applied } = await flagsApplied(update, placed);
   if (!applied?.isWhole)
     stop("The flags and the pods have to change before the exposure does, and this update leaves some out.");
   if (deployment?.metadata.uid === undefined) return;
-  const waits = request.sets.map(async (set, index) => {
-    if (!plan.reloaded!.includes(next.sets[index]!.object)) return;
-    await waitUntilServed({ ...set, waitForServed: true }, objects[index], deployment, settings);
-  });
-  await Promise.all(waits);
+  await untilReloaded({ deployment: deployment.metadata, sets: plan.reloaded, since: Date.now() }, settings, component);
   await sleep(PROXY_SECONDS * 1000);
 }
 

@@ -1,4 +1,5 @@
 /** The lines that both components run before they register a child: read, plan, report. */
+import * as pulumi from "@pulumi/pulumi";
 import { InvalidArguments } from "../../core/arguments";
 import { peek, Veiled } from "../../core/values";
 import type { FlagSetObject } from "../../flag-set";
@@ -6,7 +7,7 @@ import { type Plan, planUpdate } from "../../flag-set/plan";
 import { attemptOf, previousOf } from "../../flag-set/plan/history";
 import { nextOf } from "../../flag-set/plan/next";
 import { asPlanned } from "../../flag-set/plan/patch";
-import { inNamespace, isAsRecorded, type Previous } from "../../flag-set/plan/served";
+import { inNamespace, isAsRecorded, isInPlace, type Previous } from "../../flag-set/plan/served";
 import type { Registrar } from "../registrar";
 import { hasEngine, updateHook } from "../sdk-workarounds";
 import { isToldByHook, needsHook, reviewOfPatch } from "./patch-hook";
@@ -15,6 +16,7 @@ import { type ProviderSettings, providerSettings } from "./provider-kubectl";
 import { contextNamespace, NOTHING_READ, readLive } from "./read-live";
 import { readStored, type Stored } from "./record";
 import { blindSpotsOf, Reporter } from "./report";
+import { untilReloaded } from "./until-reloaded";
 import { checkKubectl } from "./wait-until-served";
 
 /** Throws where the plan refuses the update. */
@@ -32,11 +34,19 @@ export async function beginUpdate(request: Request, registrar: Registrar): Promi
     const next = inNamespace(nextOf(request, previous, settings.enablePatchForce === "true"), namespace);
     const subject = { ...request, previous, next, namespace, image: peek(request.image) };
     const live = hasCluster && namespace ? await readLive(subject, settings, registrar) : NOTHING_READ;
+    const faults = request.checkSources?.((next.sources ?? []).flatMap((id) => live.objects.get(id) ?? [])) ?? [];
+    if (faults.length > 0) throw new InvalidArguments(faults);
     const plan = planUpdate(previous, next, live);
 
     const reporter = new Reporter(component);
     await report(plan, { previous, next, live, stored }, reporter);
     if (hasCluster) await checkKubectl(request.sets);
+    const isApplying = hasCluster && !pulumi.runtime.isDryRun();
+    if (isApplying && plan.widens) {
+      const sets = previous.sets.filter(isInPlace).map(({ object }) => object);
+      const since = stored.record?.withdrawnAt ?? 0;
+      await untilReloaded({ deployment: { name: next.deployment!, namespace }, sets, since }, settings, component);
+    }
     attempted = attemptOf(stored, previous, next, plan);
     const prepare = (object: FlagSetObject): FlagSetObject => {
       const set = next.sets[request.sets.indexOf(object.set)]!;

@@ -1,6 +1,8 @@
+import type { Finding } from "../../base/finding";
 import { labelsAndAnnotations } from "../../core/metadata";
 import { reveal, type Value, Veiled } from "../../core/values";
 import type { FlagSetObject } from "../../flag-set";
+import type { LiveObject } from "../../flag-set/live/managed-fields";
 import type { Plan } from "../../flag-set/plan";
 import type { Asked } from "../../flag-set/plan/next";
 import type { Live, Next, Previous } from "../../flag-set/plan/served";
@@ -15,6 +17,8 @@ export interface Request extends Asked {
   syncPort?: number;
   /** Whether the objects may be running already, though the state has none. */
   adopt?: boolean;
+  /** Further checks, given the objects of `sources` that were read. */
+  checkSources?: (objects: LiveObject[]) => Finding[];
 }
 
 /** An update whose plan has passed, and none of whose children is registered yet. */
@@ -33,9 +37,7 @@ export interface Planned {
 }
 
 /** Whether the record of such an update must be encrypted. */
-export function holdsSecret(request: Request): boolean {
-  const { owner, sets, namespace, image, flagdVersion, contextValues, sources, exposed } = request;
+export function holdsSecret({ owner, sets, ...rest }: Request): boolean {
   const metadata = sets.map((set) => [set.namespace, labelsAndAnnotations(owner, set)]);
-  const parts = [namespace, image, flagdVersion, contextValues, sources, exposed, metadata];
-  return reveal(parts).secret || sets.some(({ content }) => content instanceof Veiled && content.secret);
+  return reveal([rest, metadata]).secret || sets.some(({ content }) => content instanceof Veiled && content.secret);
 }

@@ -21,6 +21,7 @@ import {
   type Previous,
   referenceOf,
 } from "../../flag-set/plan/served";
+import { kindOf } from "../../flag-set/plan/shown";
 import { readObject } from "../kubernetes";
 import { isOfThisStack } from "../patched";
 import type { Registrar } from "../registrar";
@@ -88,9 +89,16 @@ function needsEntrances({ previous, next, adopt = false }: Subject): boolean {
 }
 
 /** Another program's object may have the label `app` too. Ours have all our labels, or are about to be adopted. */
-async function readEntrances(kubectl: Kubectl, { previous, next, namespace, syncPort }: Subject): Promise<Entrance[]> {
-  const objects = await listExposureObjects(kubectl, next.deployment!, namespace);
-  const named = [previous, next].flatMap(({ exposed }) => exposed?.entrances.map(({ object }) => object) ?? []);
+async function readEntrances(kubectl: Kubectl, subject: Subject): Promise<Entrance[] | undefined> {
+  const { previous, next, namespace, syncPort } = subject;
+  const known = [previous, next].flatMap(({ exposed }) => exposed?.entrances ?? []);
+  const named = known.map(({ object }) => object);
+  const needed = known.flatMap((each) => [
+    kindOf(each),
+    ...(each.selector && kindOf(each) === "Ingress" ? ["Middleware"] : []),
+  ]);
+  const objects = await listExposureObjects(kubectl, { name: next.deployment!, namespace }, needed);
+  if (!objects) return undefined;
   const isOurs = ({ kind, metadata }: ExposureObject): boolean =>
     named.includes(entranceName({ kind, metadata })) ||
     Object.entries(ownLabels(next.deployment!)).every(([key, value]) => metadata.labels?.[key] === value);

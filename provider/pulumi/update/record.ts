@@ -17,6 +17,8 @@ export interface UpdateRecord extends ServedRecord {
   isNamespaceGiven?: boolean;
   /** Whether the Deployment got another image than the program asked for. */
   hasOtherImage?: boolean;
+  /** When an update last took a flag out of a set, or made one private, in milliseconds since 1970. */
+  withdrawnAt?: number;
   fieldHashes?: FieldHashes;
 }
 

@@ -1,13 +1,16 @@
 /** What a FlagdDeployment's checked arguments ask of an update. */
 import { exposureObjects } from "../../children/exposure";
 import { entrancesIn, type ExposureObject } from "../../children/exposure/entrances";
+import { checkScopesWith, scopedSetOf } from "../../children/exposure/source-scopes";
 import type { Settings } from "../../children/settings";
 import { shortHash } from "../../core/names";
 import { derive, peek, type Value } from "../../core/values";
 import { portOf } from "../../daemon/ports";
 import { objectsAmongSources } from "../../daemon/sources";
 import { imageOf, versionOf } from "../../daemon/version";
+import { documentIn } from "../../flag-set/delivered";
 import type { Exposed } from "../../flag-set/plan/served";
+import { setsAmongSources } from "../known-sets";
 import type { Request } from "./planned";
 
 export function requestOf(settings: Settings): Request {
@@ -25,6 +28,14 @@ export function requestOf(settings: Settings): Request {
     exposed: exposedBy(settings),
     syncPort: peek(portOf(settings, "sync")),
     adopt,
+    checkSources: (objects) => {
+      const own = setsAmongSources(settings);
+      const others = objects.filter(({ metadata }) => !own.some(({ objectName }) => objectName === metadata.name));
+      return checkScopesWith(settings, [
+        ...others.map((each) => scopedSetOf(each.metadata.name, documentIn(each))),
+        ...own,
+      ]);
+    },
   };
 }
 
