@@ -66,7 +66,9 @@ function judgeExact(pair: FlagPair, draws: Draw[]): Judgement {
 function withNamedRegions(pair: FlagPair): Transitions | undefined {
   const conditions = pair.conditions();
   if (conditions.length === 0) return undefined;
-  const transitions = unlessUndecided(() => buildTransitions(pair, new Budget(), { conditions }));
+  const transitions = unlessUndecided(() =>
+    buildTransitions(pair, new Budget(pair.shared.pools.names), { conditions }),
+  );
   return transitions?.space.isExact ? transitions : undefined;
 }
 

@@ -6,8 +6,8 @@ export const WORTH_SHARING = 8;
 
 /** What the flags of one comparison share: the work on rules that several of them hold, and the bounds on all work. */
 export class SharedWork {
-  /** Words and examples have steps of their own, so that they cannot change a verdict. */
-  readonly pools = { verdicts: new Pool(), words: new Pool(), examples: new Pool() };
+  /** Words, names and examples have steps of their own, so that they cannot change a verdict. */
+  readonly pools = { verdicts: new Pool(), words: new Pool(), names: new Pool(), examples: new Pool() };
   private readonly idsByRule = new WeakMap<object, number | undefined>();
   private readonly idsByText = new Map<string, number>();
   private readonly results = new Map<string, { result: unknown; steps: number }>();

@@ -51,7 +51,7 @@ describe("a rule that names 200 members", () => {
         return { flagd, flag: flag({ if: [{ or }, "on", rollout(10)] }) };
       }) as FlagPair["sides"];
       const budget = new Budget();
-      buildTransitions({ key, sides, now: 0, isOneMoment: false, shared }, budget);
+      buildTransitions({ key, sides, now: 0, isOneMoment: false, shared, conditions: () => [] }, budget);
       return budget.spent;
     };
     const [first, second] = [stepsFor("a"), stepsFor("b")];
