@@ -38,14 +38,16 @@ export async function check(): Promise<string[]> {
 }
 
 export async function readable(): Promise<string[]> {
-  const measure = (count: number, format: "JSON" | "YAML"): Promise<Record<"rules" | "plain", Sample[]>> =>
-    alternate(7, {
+  const measure = async (count: number, format: "JSON" | "YAML"): Promise<Record<"rules" | "plain", Sample[]>> => {
+    const { rules, plain } = await alternate(7, {
       rules: checkOf(fileOf(readableDocument(count), format)),
       plain: checkOf(fileOf(flagDocument(count), format)),
     });
+    return { rules: inCpuTime(rules), plain: inCpuTime(plain) };
+  };
   const [small, json, yaml] = [await measure(1000, "JSON"), await measure(10000, "JSON"), await measure(10000, "YAML")];
   return [
-    row("`check` of 10,000 flags with `rules` as YAML, against JsonLogic", yaml.rules, yaml.plain, "1.5"),
+    row("`check` of 10,000 flags with `rules` as YAML, against JsonLogic, in CPU time", yaml.rules, yaml.plain, "1.5"),
     row("The same as JSON", json.rules, json.plain, "1.5"),
     growthRow("from 1,000 to 10,000", [small.rules, json.rules], [small.plain, json.plain], "10×"),
   ];
