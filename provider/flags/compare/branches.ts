@@ -60,11 +60,34 @@ function likenessOf(operand: Expression): string | undefined {
   return needs === "any" && typeof parts[0] === "string" ? `${place} ${attribute}` : undefined;
 }
 
+/** Whether it asks for one text inside an attribute, or for all of several. */
+function isRequirement(operand: Expression): operand is Extract<Expression, { kind: "search" }> {
+  if (operand.kind !== "search") return false;
+  const { place, needs, parts } = operand.search;
+  return place === "inside" && typeof parts[0] === "string" && (needs === "all" || parts.length === 1);
+}
+
+/** Joins the neighbours in an `and` that each ask for a text inside one attribute. */
+function joinRequirements(operands: Expression[]): Expression[] {
+  const runs: { operand: Expression; searches: Search[] }[] = [];
+  for (const operand of operands) {
+    const search = isRequirement(operand) ? operand.search : undefined;
+    const last = runs.at(-1)?.searches;
+    if (search && last?.[0]?.attribute === search.attribute) last.push(search);
+    else runs.push({ operand, searches: search ? [search] : [] });
+  }
+  return runs.map(({ operand, searches }) => {
+    if (searches.length < 2) return operand;
+    const [rule, parts] = [{ and: searches.map((each) => each.rule) }, searches.flatMap((each) => each.parts)];
+    return { kind: "search", search: { ...(searches[0] as Search), rule, parts, needs: "all" } };
+  });
+}
+
 /** Joins the alternatives of an `or`, and the negated ones of an `and`, within each stretch of such operands. */
 function joinAlike(kind: "and" | "or", operands: Expression[]): Expression[] {
   const groups: { operand: Expression; alternatives: Expression[] }[] = [];
   const stretch = new Map<string, Expression[]>();
-  for (const operand of operands) {
+  for (const operand of kind === "and" ? joinRequirements(operands) : operands) {
     const alternative = kind === "or" ? operand : negatedIn(operand);
     const likeness = alternative && likenessOf(alternative);
     const alternatives = (likeness === undefined ? undefined : stretch.get(likeness)) ?? [];

@@ -78,7 +78,13 @@ function partsByUse(searches: readonly Search[]): Iterable<PartUse[]> {
       uses.get(key)?.searchedBy.push(index);
     }
   });
-  return groupBy([...uses.values()], ({ searchedBy }) => searchedBy.join()).values();
+  // A text that holds one part may hold another with it, so a group of which a text needs all takes in no such part.
+  const everyPart = [...uses.values()].map(({ member }) => member.part).join("\0");
+  const needsAllInText = (index: number): boolean =>
+    searches[index]?.place === "inside" && searches[index].needs === "all";
+  const isAlone = ({ member: { part }, searchedBy }: PartUse): boolean =>
+    searchedBy.some(needsAllInText) && everyPart.indexOf(`${part}`) !== everyPart.lastIndexOf(`${part}`);
+  return groupBy([...uses.values()], (use) => (isAlone(use) ? use : use.searchedBy.join())).values();
 }
 
 function affixTest(attribute: string, place: "start" | "end", members: Member[]): AttributeTest {

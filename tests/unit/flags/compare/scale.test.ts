@@ -32,6 +32,30 @@ describe("a rule that names 200 members", () => {
     });
   }
 
+  it("takes few steps where an attribute must contain every one", () => {
+    const flagd = evaluatorOf("v0.19.0");
+    const rules = [199, 200].map((count) => flag(onIf({ and: teams(count).map(has) })));
+    const sides = rules.map((each) => ({ flagd, flag: each })) as FlagPair["sides"];
+    const budget = new Budget();
+    buildTransitions(
+      { key: "f", sides, now: 0, isOneMoment: false, shared: new SharedWork(), conditions: () => [] },
+      budget,
+    );
+    assert.ok(budget.spent < 20_000, `${budget.spent}`);
+    const [move, ...others] = compare(rules[0]!, rules[1]!).moves;
+    assert.deepEqual([move!.to, others, move!.example !== null], ["off", [], true]);
+    assert.match(move!.when, /contains all of .* does not contain "team-199"/);
+  });
+
+  it("finds the users who lack a required part, though one alternative brings all of them along", () => {
+    const parts = (operator: string, ...names: string[]) => ({
+      [operator]: names.map((name) => ({ in: [name, read("email")] })),
+    });
+    const either = parts("or", "@ab", "@q");
+    const { moves } = compare(flag(onIf(either)), flag(onIf({ and: [either, parts("and", "a", "b")] })));
+    assert.match(moves[0]!.example!.email as string, /@q/);
+  });
+
   it("is no change in another order", () => {
     const [before, after] = [teams(200), teams(200).reverse()].map((names) => flag(onIf({ or: names.map(has) })));
     assert.deepEqual(compare(before!, after!).lines, ["no user changes (edited: targeting)"]);
