@@ -46,7 +46,8 @@ export function objectsUnguarded(previous: Previous, next: Next): ObjectId[] {
     const set = setIn(next, recorded.object);
     if (!set || isReordered || (gained.size > 0 && [...keysOf(recorded).values()].some((key) => gained.has(key))))
       return true;
-    if (isUnchanged(recorded, set)) return false;
+    // After a failed update, a Patch is not held back, so what a refresh brought in would be overwritten.
+    if (isUnchanged(recorded, set)) return previous.isStale && set.overwrites;
     const endsKills = !isSameJson(recorded.forced ?? [], set.forced ?? []);
     return set.overwrites || endsKills || emptiedObjects(recorded.document, set.document).length > 0;
   };
