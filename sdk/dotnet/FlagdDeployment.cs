@@ -131,7 +131,7 @@ namespace PulumiFlagd.Flagd
         public Input<Pulumi.Kubernetes.Types.Inputs.Core.V1.AffinityArgs>? Affinity { get; set; }
 
         /// <summary>
-        /// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        /// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
         /// </summary>
         [Input("allowUnauthenticated")]
         public Input<bool>? AllowUnauthenticated { get; set; }
@@ -209,7 +209,7 @@ namespace PulumiFlagd.Flagd
         }
 
         /// <summary>
-        /// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+        /// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
         /// </summary>
         [Input("drainSeconds")]
         public Input<int>? DrainSeconds { get; set; }
@@ -380,6 +380,18 @@ namespace PulumiFlagd.Flagd
         {
             get => _labels ?? (_labels = new Dictionary<string, Input<string>>());
             set => _labels = value;
+        }
+
+        [Input("loadBalancerSourceRanges")]
+        private InputList<string>? _loadBalancerSourceRanges;
+
+        /// <summary>
+        /// The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+        /// </summary>
+        public InputList<string> LoadBalancerSourceRanges
+        {
+            get => _loadBalancerSourceRanges ?? (_loadBalancerSourceRanges = new InputList<string>());
+            set => _loadBalancerSourceRanges = value;
         }
 
         /// <summary>

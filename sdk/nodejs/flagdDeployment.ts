@@ -161,6 +161,7 @@ export class FlagdDeployment extends pulumi.ComponentResource {
             resourceInputs["inProcessSplitsChecked"] = args?.inProcessSplitsChecked;
             resourceInputs["ingress"] = args?.ingress;
             resourceInputs["labels"] = args?.labels;
+            resourceInputs["loadBalancerSourceRanges"] = args?.loadBalancerSourceRanges;
             resourceInputs["logFormat"] = args?.logFormat;
             resourceInputs["name"] = args?.name;
             resourceInputs["namespace"] = args?.namespace;
@@ -233,7 +234,7 @@ export interface FlagdDeploymentArgs {
      */
     affinity?: pulumi.Input<pulumiKubernetes.types.input.core.v1.Affinity | undefined>;
     /**
-     * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
      */
     allowUnauthenticated?: pulumi.Input<boolean | undefined>;
     /**
@@ -265,7 +266,7 @@ export interface FlagdDeploymentArgs {
      */
     deploymentLabels?: {[key: string]: pulumi.Input<string>};
     /**
-     * How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+     * How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
      */
     drainSeconds?: pulumi.Input<number | undefined>;
     /**
@@ -340,6 +341,10 @@ export interface FlagdDeploymentArgs {
      * Labels for every object and the pods.
      */
     labels?: {[key: string]: pulumi.Input<string>};
+    /**
+     * The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+     */
+    loadBalancerSourceRanges?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The form of log lines. Default: `console`.
      */

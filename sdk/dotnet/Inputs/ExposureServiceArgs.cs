@@ -17,7 +17,7 @@ namespace PulumiFlagd.Flagd.Inputs
     public sealed class ExposureServiceArgs : global::Pulumi.ResourceArgs
     {
         /// <summary>
-        /// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        /// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
         /// </summary>
         [Input("allowUnauthenticated")]
         public Input<bool>? AllowUnauthenticated { get; set; }

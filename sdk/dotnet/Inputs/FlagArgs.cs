@@ -53,6 +53,12 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<string>? Owner { get; set; }
 
         /// <summary>
+        /// Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+        /// </summary>
+        [Input("public")]
+        public Input<bool>? Public { get; set; }
+
+        /// <summary>
         /// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
         /// </summary>
         [Input("rollout")]

@@ -17,7 +17,7 @@ namespace PulumiFlagd.Flagd.Inputs
     public sealed class GatewayApiRoutesArgs : global::Pulumi.ResourceArgs
     {
         /// <summary>
-        /// States that serving every set here is meant, and ends that warning. Default: false.
+        /// Serves every flag of every set. Default: false.
         /// </summary>
         [Input("allFlagSets")]
         public Input<bool>? AllFlagSets { get; set; }
@@ -44,7 +44,7 @@ namespace PulumiFlagd.Flagd.Inputs
         private List<PulumiFlagd.Flagd.Endpoint>? _endpoints;
 
         /// <summary>
-        /// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+        /// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
         /// </summary>
         public List<PulumiFlagd.Flagd.Endpoint> Endpoints
         {
@@ -56,7 +56,7 @@ namespace PulumiFlagd.Flagd.Inputs
         private InputList<ImmutableDictionary<string, object>>? _filters;
 
         /// <summary>
-        /// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+        /// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
         /// </summary>
         public InputList<ImmutableDictionary<string, object>> Filters
         {
@@ -65,7 +65,7 @@ namespace PulumiFlagd.Flagd.Inputs
         }
 
         /// <summary>
-        /// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        /// Serves only the flags that have this `flagSetId`, in the same way.
         /// </summary>
         [Input("flagSetId")]
         public Input<string>? FlagSetId { get; set; }
@@ -111,6 +111,12 @@ namespace PulumiFlagd.Flagd.Inputs
             get => _parentRefs ?? (_parentRefs = new InputList<Inputs.ParentRefArgs>());
             set => _parentRefs = value;
         }
+
+        /// <summary>
+        /// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+        /// </summary>
+        [Input("publicFlags")]
+        public Input<bool>? PublicFlags { get; set; }
 
         /// <summary>
         /// Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.

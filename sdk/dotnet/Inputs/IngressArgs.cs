@@ -17,7 +17,7 @@ namespace PulumiFlagd.Flagd.Inputs
     public sealed class IngressArgs : global::Pulumi.ResourceArgs
     {
         /// <summary>
-        /// States that serving every set here is meant, and ends that warning. Default: false.
+        /// Serves every flag of every set. Default: false.
         /// </summary>
         [Input("allFlagSets")]
         public Input<bool>? AllFlagSets { get; set; }
@@ -50,7 +50,7 @@ namespace PulumiFlagd.Flagd.Inputs
         private List<PulumiFlagd.Flagd.Endpoint>? _endpoints;
 
         /// <summary>
-        /// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+        /// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
         /// </summary>
         public List<PulumiFlagd.Flagd.Endpoint> Endpoints
         {
@@ -59,7 +59,7 @@ namespace PulumiFlagd.Flagd.Inputs
         }
 
         /// <summary>
-        /// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        /// Serves only the flags that have this `flagSetId`, in the same way.
         /// </summary>
         [Input("flagSetId")]
         public Input<string>? FlagSetId { get; set; }
@@ -101,7 +101,7 @@ namespace PulumiFlagd.Flagd.Inputs
         }
 
         /// <summary>
-        /// The path of OFREP. Default: `/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate`.
+        /// The path of OFREP. Default: `/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate`.
         /// </summary>
         [Input("ofrepPath")]
         public Input<string>? OfrepPath { get; set; }
@@ -113,7 +113,13 @@ namespace PulumiFlagd.Flagd.Inputs
         public Input<PulumiFlagd.Flagd.PathType>? PathType { get; set; }
 
         /// <summary>
-        /// The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+        /// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+        /// </summary>
+        [Input("publicFlags")]
+        public Input<bool>? PublicFlags { get; set; }
+
+        /// <summary>
+        /// The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
         /// </summary>
         [Input("syncPath")]
         public Input<string>? SyncPath { get; set; }

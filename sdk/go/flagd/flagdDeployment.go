@@ -143,7 +143,7 @@ type flagdDeploymentArgs struct {
 	Adopt *bool `pulumi:"adopt"`
 	// The pods' affinity.
 	Affinity *corev1.Affinity `pulumi:"affinity"`
-	// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+	// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
 	AllowUnauthenticated *bool `pulumi:"allowUnauthenticated"`
 	// Annotations for every object and the pods. One of a well-known family goes only to the object that reads it.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -159,7 +159,7 @@ type flagdDeploymentArgs struct {
 	DeploymentAnnotations map[string]string `pulumi:"deploymentAnnotations"`
 	// Labels for the Deployment.
 	DeploymentLabels map[string]string `pulumi:"deploymentLabels"`
-	// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+	// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
 	DrainSeconds *int `pulumi:"drainSeconds"`
 	// Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
 	DualExposure *bool `pulumi:"dualExposure"`
@@ -197,6 +197,8 @@ type flagdDeploymentArgs struct {
 	Ingress *Ingress `pulumi:"ingress"`
 	// Labels for every object and the pods.
 	Labels map[string]string `pulumi:"labels"`
+	// The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+	LoadBalancerSourceRanges []string `pulumi:"loadBalancerSourceRanges"`
 	// The form of log lines. Default: `console`.
 	LogFormat *LogFormat `pulumi:"logFormat"`
 	// The name of the Kubernetes objects: a DNS label that starts with a letter. Changing it replaces them. Default: the resource's name.
@@ -265,7 +267,7 @@ type FlagdDeploymentArgs struct {
 	Adopt *bool
 	// The pods' affinity.
 	Affinity corev1.AffinityPtrInput
-	// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+	// States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
 	AllowUnauthenticated pulumi.BoolPtrInput
 	// Annotations for every object and the pods. One of a well-known family goes only to the object that reads it.
 	Annotations map[string]pulumi.StringInput
@@ -281,7 +283,7 @@ type FlagdDeploymentArgs struct {
 	DeploymentAnnotations map[string]pulumi.StringInput
 	// Labels for the Deployment.
 	DeploymentLabels map[string]pulumi.StringInput
-	// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+	// How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
 	DrainSeconds pulumi.IntPtrInput
 	// Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
 	DualExposure pulumi.BoolPtrInput
@@ -319,6 +321,8 @@ type FlagdDeploymentArgs struct {
 	Ingress *IngressArgs
 	// Labels for every object and the pods.
 	Labels map[string]pulumi.StringInput
+	// The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+	LoadBalancerSourceRanges pulumi.StringArrayInput
 	// The form of log lines. Default: `console`.
 	LogFormat LogFormatPtrInput
 	// The name of the Kubernetes objects: a DNS label that starts with a letter. Changing it replaces them. Default: the resource's name.

@@ -1141,7 +1141,7 @@ func (o ConfigMapSourcePtrOutput) Namespace() pulumi.StringPtrOutput {
 
 // A Service with some of flagd's ports. It serves every set, and never has the management port.
 type ExposureService struct {
-	// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+	// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
 	AllowUnauthenticated *bool `pulumi:"allowUnauthenticated"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -1174,7 +1174,7 @@ type ExposureServiceInput interface {
 
 // A Service with some of flagd's ports. It serves every set, and never has the management port.
 type ExposureServiceArgs struct {
-	// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+	// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
 	AllowUnauthenticated pulumi.BoolPtrInput `pulumi:"allowUnauthenticated"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]pulumi.StringInput `pulumi:"annotations"`
@@ -1272,7 +1272,7 @@ func (o ExposureServiceOutput) ToExposureServicePtrOutputWithContext(ctx context
 	}).(ExposureServicePtrOutput)
 }
 
-// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
 func (o ExposureServiceOutput) AllowUnauthenticated() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v ExposureService) *bool { return v.AllowUnauthenticated }).(pulumi.BoolPtrOutput)
 }
@@ -1341,7 +1341,7 @@ func (o ExposureServicePtrOutput) Elem() ExposureServiceOutput {
 	}).(ExposureServiceOutput)
 }
 
-// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+// States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
 func (o ExposureServicePtrOutput) AllowUnauthenticated() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *ExposureService) *bool {
 		if v == nil {
@@ -1602,6 +1602,8 @@ type Flag struct {
 	Metadata map[string]interface{} `pulumi:"metadata"`
 	// The team that answers for the flag.
 	Owner *string `pulumi:"owner"`
+	// Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+	Public *bool `pulumi:"public"`
 	// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
 	Rollout *Rollout `pulumi:"rollout"`
 	// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
@@ -1641,6 +1643,8 @@ type FlagArgs struct {
 	Metadata pulumi.MapInput `pulumi:"metadata"`
 	// The team that answers for the flag.
 	Owner pulumi.StringPtrInput `pulumi:"owner"`
+	// Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+	Public pulumi.BoolPtrInput `pulumi:"public"`
 	// A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
 	Rollout RolloutPtrInput `pulumi:"rollout"`
 	// Who gets which variant. The first rule that holds decides. Not together with `targeting`.
@@ -1732,6 +1736,11 @@ func (o FlagOutput) Metadata() pulumi.MapOutput {
 // The team that answers for the flag.
 func (o FlagOutput) Owner() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Flag) *string { return v.Owner }).(pulumi.StringPtrOutput)
+}
+
+// Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+func (o FlagOutput) Public() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Flag) *bool { return v.Public }).(pulumi.BoolPtrOutput)
 }
 
 // A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
@@ -2217,17 +2226,17 @@ func (o FlagTestArrayOutput) Index(i pulumi.IntInput) FlagTestOutput {
 
 // A Gateway API HTTPRoute in front of flagd. It carries gRPC, HTTP+JSON and OFREP alike.
 type GatewayApiRoutes struct {
-	// States that serving every set here is meant, and ends that warning. Default: false.
+	// Serves every flag of every set. Default: false.
 	AllFlagSets *bool `pulumi:"allFlagSets"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
 	// Whether the object exists. Turning it off deletes the object. Default: false.
 	Enabled *bool `pulumi:"enabled"`
-	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 	Endpoints []Endpoint `pulumi:"endpoints"`
-	// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+	// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
 	Filters []map[string]interface{} `pulumi:"filters"`
-	// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+	// Serves only the flags that have this `flagSetId`, in the same way.
 	FlagSetId *string `pulumi:"flagSetId"`
 	// Adds a GRPCRoute.
 	GrpcRoute *GrpcRoute `pulumi:"grpcRoute"`
@@ -2237,6 +2246,8 @@ type GatewayApiRoutes struct {
 	Labels map[string]string `pulumi:"labels"`
 	// The Gateways to attach to. Required when enabled.
 	ParentRefs []ParentRef `pulumi:"parentRefs"`
+	// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+	PublicFlags *bool `pulumi:"publicFlags"`
 	// Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
 	RequestTimeout *string `pulumi:"requestTimeout"`
 	// The scheme of `externalUrls`. It changes no object. Default: `https`.
@@ -2258,17 +2269,17 @@ type GatewayApiRoutesInput interface {
 
 // A Gateway API HTTPRoute in front of flagd. It carries gRPC, HTTP+JSON and OFREP alike.
 type GatewayApiRoutesArgs struct {
-	// States that serving every set here is meant, and ends that warning. Default: false.
+	// Serves every flag of every set. Default: false.
 	AllFlagSets pulumi.BoolPtrInput `pulumi:"allFlagSets"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]pulumi.StringInput `pulumi:"annotations"`
 	// Whether the object exists. Turning it off deletes the object. Default: false.
 	Enabled *bool `pulumi:"enabled"`
-	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 	Endpoints []Endpoint `pulumi:"endpoints"`
-	// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+	// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
 	Filters pulumi.MapArrayInput `pulumi:"filters"`
-	// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+	// Serves only the flags that have this `flagSetId`, in the same way.
 	FlagSetId pulumi.StringPtrInput `pulumi:"flagSetId"`
 	// Adds a GRPCRoute.
 	GrpcRoute *GrpcRouteArgs `pulumi:"grpcRoute"`
@@ -2278,6 +2289,8 @@ type GatewayApiRoutesArgs struct {
 	Labels map[string]pulumi.StringInput `pulumi:"labels"`
 	// The Gateways to attach to. Required when enabled.
 	ParentRefs ParentRefArrayInput `pulumi:"parentRefs"`
+	// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+	PublicFlags pulumi.BoolPtrInput `pulumi:"publicFlags"`
 	// Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
 	RequestTimeout pulumi.StringPtrInput `pulumi:"requestTimeout"`
 	// The scheme of `externalUrls`. It changes no object. Default: `https`.
@@ -2364,7 +2377,7 @@ func (o GatewayApiRoutesOutput) ToGatewayApiRoutesPtrOutputWithContext(ctx conte
 	}).(GatewayApiRoutesPtrOutput)
 }
 
-// States that serving every set here is meant, and ends that warning. Default: false.
+// Serves every flag of every set. Default: false.
 func (o GatewayApiRoutesOutput) AllFlagSets() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) *bool { return v.AllFlagSets }).(pulumi.BoolPtrOutput)
 }
@@ -2379,17 +2392,17 @@ func (o GatewayApiRoutesOutput) Enabled() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
 }
 
-// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 func (o GatewayApiRoutesOutput) Endpoints() EndpointArrayOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) []Endpoint { return v.Endpoints }).(EndpointArrayOutput)
 }
 
-// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
 func (o GatewayApiRoutesOutput) Filters() pulumi.MapArrayOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) []map[string]interface{} { return v.Filters }).(pulumi.MapArrayOutput)
 }
 
-// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+// Serves only the flags that have this `flagSetId`, in the same way.
 func (o GatewayApiRoutesOutput) FlagSetId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) *string { return v.FlagSetId }).(pulumi.StringPtrOutput)
 }
@@ -2412,6 +2425,11 @@ func (o GatewayApiRoutesOutput) Labels() pulumi.StringMapOutput {
 // The Gateways to attach to. Required when enabled.
 func (o GatewayApiRoutesOutput) ParentRefs() ParentRefArrayOutput {
 	return o.ApplyT(func(v GatewayApiRoutes) []ParentRef { return v.ParentRefs }).(ParentRefArrayOutput)
+}
+
+// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+func (o GatewayApiRoutesOutput) PublicFlags() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v GatewayApiRoutes) *bool { return v.PublicFlags }).(pulumi.BoolPtrOutput)
 }
 
 // Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
@@ -2453,7 +2471,7 @@ func (o GatewayApiRoutesPtrOutput) Elem() GatewayApiRoutesOutput {
 	}).(GatewayApiRoutesOutput)
 }
 
-// States that serving every set here is meant, and ends that warning. Default: false.
+// Serves every flag of every set. Default: false.
 func (o GatewayApiRoutesPtrOutput) AllFlagSets() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *GatewayApiRoutes) *bool {
 		if v == nil {
@@ -2483,7 +2501,7 @@ func (o GatewayApiRoutesPtrOutput) Enabled() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 func (o GatewayApiRoutesPtrOutput) Endpoints() EndpointArrayOutput {
 	return o.ApplyT(func(v *GatewayApiRoutes) []Endpoint {
 		if v == nil {
@@ -2493,7 +2511,7 @@ func (o GatewayApiRoutesPtrOutput) Endpoints() EndpointArrayOutput {
 	}).(EndpointArrayOutput)
 }
 
-// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+// Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
 func (o GatewayApiRoutesPtrOutput) Filters() pulumi.MapArrayOutput {
 	return o.ApplyT(func(v *GatewayApiRoutes) []map[string]interface{} {
 		if v == nil {
@@ -2503,7 +2521,7 @@ func (o GatewayApiRoutesPtrOutput) Filters() pulumi.MapArrayOutput {
 	}).(pulumi.MapArrayOutput)
 }
 
-// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+// Serves only the flags that have this `flagSetId`, in the same way.
 func (o GatewayApiRoutesPtrOutput) FlagSetId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *GatewayApiRoutes) *string {
 		if v == nil {
@@ -2551,6 +2569,16 @@ func (o GatewayApiRoutesPtrOutput) ParentRefs() ParentRefArrayOutput {
 		}
 		return v.ParentRefs
 	}).(ParentRefArrayOutput)
+}
+
+// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+func (o GatewayApiRoutesPtrOutput) PublicFlags() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *GatewayApiRoutes) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.PublicFlags
+	}).(pulumi.BoolPtrOutput)
 }
 
 // Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
@@ -3214,7 +3242,7 @@ func (o HttpSourcePtrOutput) Url() pulumi.StringPtrOutput {
 
 // An Ingress in front of flagd.
 type Ingress struct {
-	// States that serving every set here is meant, and ends that warning. Default: false.
+	// Serves every flag of every set. Default: false.
 	AllFlagSets *bool `pulumi:"allFlagSets"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
@@ -3222,9 +3250,9 @@ type Ingress struct {
 	Controller *IngressController `pulumi:"controller"`
 	// Whether the object exists. Turning it off deletes the object. Default: false.
 	Enabled *bool `pulumi:"enabled"`
-	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 	Endpoints []Endpoint `pulumi:"endpoints"`
-	// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+	// Serves only the flags that have this `flagSetId`, in the same way.
 	FlagSetId *string `pulumi:"flagSetId"`
 	// One path in place of the three evaluation services' paths. It must cover all three. Default: `/flagd.evaluation.v1.Service`, `/flagd.evaluation.v2.Service` and `/schema.v1.Service`.
 	FlagdPath *string `pulumi:"flagdPath"`
@@ -3234,11 +3262,13 @@ type Ingress struct {
 	IngressClassName *string `pulumi:"ingressClassName"`
 	// Labels for this object alone. They win over the shared `labels`.
 	Labels map[string]string `pulumi:"labels"`
-	// The path of OFREP. Default: ` /ofrep", or with  `flagSetId`, "/ofrep/v1/evaluate`.
+	// The path of OFREP. Default: ` /ofrep", or with  `publicFlags`or`flagSetId`, "/ofrep/v1/evaluate`.
 	OfrepPath *string `pulumi:"ofrepPath"`
 	// How the paths match. Default: `Prefix`.
 	PathType *PathType `pulumi:"pathType"`
-	// The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+	// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+	PublicFlags *bool `pulumi:"publicFlags"`
+	// The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
 	SyncPath *string `pulumi:"syncPath"`
 	// The certificates. A host that one of them covers is `https` in `externalUrls`.
 	Tls []networkingv1.IngressTLS `pulumi:"tls"`
@@ -3259,7 +3289,7 @@ type IngressInput interface {
 
 // An Ingress in front of flagd.
 type IngressArgs struct {
-	// States that serving every set here is meant, and ends that warning. Default: false.
+	// Serves every flag of every set. Default: false.
 	AllFlagSets pulumi.BoolPtrInput `pulumi:"allFlagSets"`
 	// Annotations for this object alone. They win over the shared `annotations`.
 	Annotations map[string]pulumi.StringInput `pulumi:"annotations"`
@@ -3267,9 +3297,9 @@ type IngressArgs struct {
 	Controller *IngressController `pulumi:"controller"`
 	// Whether the object exists. Turning it off deletes the object. Default: false.
 	Enabled *bool `pulumi:"enabled"`
-	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+	// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 	Endpoints []Endpoint `pulumi:"endpoints"`
-	// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+	// Serves only the flags that have this `flagSetId`, in the same way.
 	FlagSetId pulumi.StringPtrInput `pulumi:"flagSetId"`
 	// One path in place of the three evaluation services' paths. It must cover all three. Default: `/flagd.evaluation.v1.Service`, `/flagd.evaluation.v2.Service` and `/schema.v1.Service`.
 	FlagdPath pulumi.StringPtrInput `pulumi:"flagdPath"`
@@ -3279,11 +3309,13 @@ type IngressArgs struct {
 	IngressClassName pulumi.StringPtrInput `pulumi:"ingressClassName"`
 	// Labels for this object alone. They win over the shared `labels`.
 	Labels map[string]pulumi.StringInput `pulumi:"labels"`
-	// The path of OFREP. Default: ` /ofrep", or with  `flagSetId`, "/ofrep/v1/evaluate`.
+	// The path of OFREP. Default: ` /ofrep", or with  `publicFlags`or`flagSetId`, "/ofrep/v1/evaluate`.
 	OfrepPath pulumi.StringPtrInput `pulumi:"ofrepPath"`
 	// How the paths match. Default: `Prefix`.
 	PathType PathTypePtrInput `pulumi:"pathType"`
-	// The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+	// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+	PublicFlags pulumi.BoolPtrInput `pulumi:"publicFlags"`
+	// The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
 	SyncPath pulumi.StringPtrInput `pulumi:"syncPath"`
 	// The certificates. A host that one of them covers is `https` in `externalUrls`.
 	Tls networkingv1.IngressTLSArrayInput `pulumi:"tls"`
@@ -3369,7 +3401,7 @@ func (o IngressOutput) ToIngressPtrOutputWithContext(ctx context.Context) Ingres
 	}).(IngressPtrOutput)
 }
 
-// States that serving every set here is meant, and ends that warning. Default: false.
+// Serves every flag of every set. Default: false.
 func (o IngressOutput) AllFlagSets() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Ingress) *bool { return v.AllFlagSets }).(pulumi.BoolPtrOutput)
 }
@@ -3389,12 +3421,12 @@ func (o IngressOutput) Enabled() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Ingress) *bool { return v.Enabled }).(pulumi.BoolPtrOutput)
 }
 
-// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 func (o IngressOutput) Endpoints() EndpointArrayOutput {
 	return o.ApplyT(func(v Ingress) []Endpoint { return v.Endpoints }).(EndpointArrayOutput)
 }
 
-// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+// Serves only the flags that have this `flagSetId`, in the same way.
 func (o IngressOutput) FlagSetId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Ingress) *string { return v.FlagSetId }).(pulumi.StringPtrOutput)
 }
@@ -3419,7 +3451,7 @@ func (o IngressOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Ingress) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
 
-// The path of OFREP. Default: ` /ofrep", or with  `flagSetId`, "/ofrep/v1/evaluate`.
+// The path of OFREP. Default: ` /ofrep", or with  `publicFlags`or`flagSetId`, "/ofrep/v1/evaluate`.
 func (o IngressOutput) OfrepPath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Ingress) *string { return v.OfrepPath }).(pulumi.StringPtrOutput)
 }
@@ -3429,7 +3461,12 @@ func (o IngressOutput) PathType() PathTypePtrOutput {
 	return o.ApplyT(func(v Ingress) *PathType { return v.PathType }).(PathTypePtrOutput)
 }
 
-// The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+func (o IngressOutput) PublicFlags() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Ingress) *bool { return v.PublicFlags }).(pulumi.BoolPtrOutput)
+}
+
+// The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
 func (o IngressOutput) SyncPath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Ingress) *string { return v.SyncPath }).(pulumi.StringPtrOutput)
 }
@@ -3468,7 +3505,7 @@ func (o IngressPtrOutput) Elem() IngressOutput {
 	}).(IngressOutput)
 }
 
-// States that serving every set here is meant, and ends that warning. Default: false.
+// Serves every flag of every set. Default: false.
 func (o IngressPtrOutput) AllFlagSets() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Ingress) *bool {
 		if v == nil {
@@ -3508,7 +3545,7 @@ func (o IngressPtrOutput) Enabled() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+// The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
 func (o IngressPtrOutput) Endpoints() EndpointArrayOutput {
 	return o.ApplyT(func(v *Ingress) []Endpoint {
 		if v == nil {
@@ -3518,7 +3555,7 @@ func (o IngressPtrOutput) Endpoints() EndpointArrayOutput {
 	}).(EndpointArrayOutput)
 }
 
-// Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+// Serves only the flags that have this `flagSetId`, in the same way.
 func (o IngressPtrOutput) FlagSetId() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Ingress) *string {
 		if v == nil {
@@ -3568,7 +3605,7 @@ func (o IngressPtrOutput) Labels() pulumi.StringMapOutput {
 	}).(pulumi.StringMapOutput)
 }
 
-// The path of OFREP. Default: ` /ofrep", or with  `flagSetId`, "/ofrep/v1/evaluate`.
+// The path of OFREP. Default: ` /ofrep", or with  `publicFlags`or`flagSetId`, "/ofrep/v1/evaluate`.
 func (o IngressPtrOutput) OfrepPath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Ingress) *string {
 		if v == nil {
@@ -3588,7 +3625,17 @@ func (o IngressPtrOutput) PathType() PathTypePtrOutput {
 	}).(PathTypePtrOutput)
 }
 
-// The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+// Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+func (o IngressPtrOutput) PublicFlags() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Ingress) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.PublicFlags
+	}).(pulumi.BoolPtrOutput)
+}
+
+// The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
 func (o IngressPtrOutput) SyncPath() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Ingress) *string {
 		if v == nil {

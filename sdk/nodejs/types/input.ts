@@ -153,7 +153,7 @@ export interface ConfigMapSourceArgs {
  */
 export interface ExposureServiceArgs {
     /**
-     * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
      */
     allowUnauthenticated?: pulumi.Input<boolean | undefined>;
     /**
@@ -228,6 +228,10 @@ export interface FlagArgs {
      * The team that answers for the flag.
      */
     owner?: pulumi.Input<string | undefined>;
+    /**
+     * Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+     */
+    public?: pulumi.Input<boolean | undefined>;
     /**
      * A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
      */
@@ -349,7 +353,7 @@ export interface FlagTestArgs {
  */
 export interface GatewayApiRoutesArgs {
     /**
-     * States that serving every set here is meant, and ends that warning. Default: false.
+     * Serves every flag of every set. Default: false.
      */
     allFlagSets?: pulumi.Input<boolean | undefined>;
     /**
@@ -361,15 +365,15 @@ export interface GatewayApiRoutesArgs {
      */
     enabled?: boolean;
     /**
-     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      */
     endpoints?: enums.Endpoint[];
     /**
-     * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+     * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
      */
     filters?: pulumi.Input<pulumi.Input<{[key: string]: any}>[] | undefined>;
     /**
-     * Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+     * Serves only the flags that have this `flagSetId`, in the same way.
      */
     flagSetId?: pulumi.Input<string | undefined>;
     /**
@@ -388,6 +392,10 @@ export interface GatewayApiRoutesArgs {
      * The Gateways to attach to. Required when enabled.
      */
     parentRefs?: pulumi.Input<pulumi.Input<inputs.ParentRefArgs>[] | undefined>;
+    /**
+     * Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+     */
+    publicFlags?: pulumi.Input<boolean | undefined>;
     /**
      * Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
      */
@@ -481,7 +489,7 @@ export interface HttpSourceArgs {
  */
 export interface IngressArgs {
     /**
-     * States that serving every set here is meant, and ends that warning. Default: false.
+     * Serves every flag of every set. Default: false.
      */
     allFlagSets?: pulumi.Input<boolean | undefined>;
     /**
@@ -497,11 +505,11 @@ export interface IngressArgs {
      */
     enabled?: boolean;
     /**
-     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      */
     endpoints?: enums.Endpoint[];
     /**
-     * Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+     * Serves only the flags that have this `flagSetId`, in the same way.
      */
     flagSetId?: pulumi.Input<string | undefined>;
     /**
@@ -521,7 +529,7 @@ export interface IngressArgs {
      */
     labels?: {[key: string]: pulumi.Input<string>};
     /**
-     * The path of OFREP. Default: `/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate`.
+     * The path of OFREP. Default: `/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate`.
      */
     ofrepPath?: pulumi.Input<string | undefined>;
     /**
@@ -529,7 +537,11 @@ export interface IngressArgs {
      */
     pathType?: pulumi.Input<enums.PathType | undefined>;
     /**
-     * The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+     * Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+     */
+    publicFlags?: pulumi.Input<boolean | undefined>;
+    /**
+     * The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
      */
     syncPath?: pulumi.Input<string | undefined>;
     /**

@@ -723,7 +723,7 @@ class ExposureServiceArgsDict(TypedDict):
     """
     allow_unauthenticated: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+    States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
     """
     annotations: NotRequired[Mapping[str, pulumi.Input[_builtins.str]]]
     """
@@ -773,7 +773,7 @@ class ExposureServiceArgs:
         """
         A Service with some of flagd's ports. It serves every set, and never has the management port.
 
-        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for this object alone. They win over the shared `annotations`.
         :param _builtins.bool enabled: Whether the object exists. Turning it off deletes the object. Default: false.
         :param Sequence['Endpoint'] endpoints: The APIs whose ports it has. Required when enabled. `sync` hands every targeting rule to anyone who asks.
@@ -806,7 +806,7 @@ class ExposureServiceArgs:
     @pulumi.getter(name="allowUnauthenticated")
     def allow_unauthenticated(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
         """
         return pulumi.get(self, "allow_unauthenticated")
 
@@ -988,6 +988,10 @@ class FlagArgsDict(TypedDict):
     """
     The team that answers for the flag.
     """
+    public: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+    """
     rollout: NotRequired[pulumi.Input[Optional['RolloutArgsDict']]]
     """
     A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
@@ -1025,6 +1029,7 @@ class FlagArgs:
                  expires: pulumi.Input[Optional[_builtins.str]] = None,
                  metadata: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  owner: pulumi.Input[Optional[_builtins.str]] = None,
+                 public: pulumi.Input[Optional[_builtins.bool]] = None,
                  rollout: pulumi.Input[Optional['RolloutArgs']] = None,
                  rules: pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]] = None,
                  split: pulumi.Input[Optional['SplitArgs']] = None,
@@ -1040,6 +1045,7 @@ class FlagArgs:
         :param pulumi.Input[_builtins.str] expires: A day such as `2027-06-01`, after which the flag gets a warning.
         :param pulumi.Input[Mapping[str, Any]] metadata: Strings, numbers and booleans that flagd returns with every evaluation.
         :param pulumi.Input[_builtins.str] owner: The team that answers for the flag.
+        :param pulumi.Input[_builtins.bool] public: Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
         :param pulumi.Input['RolloutArgs'] rollout: A share of the users whom `rules` or `targeting` leave to the default, now or in dated steps.
         :param pulumi.Input[Sequence[pulumi.Input['FlagRuleArgs']]] rules: Who gets which variant. The first rule that holds decides. Not together with `targeting`.
         :param pulumi.Input['SplitArgs'] split: Divides the users whom `rules` or `targeting` leave to the default. Not together with `rollout`.
@@ -1058,6 +1064,8 @@ class FlagArgs:
             pulumi.set(__self__, "metadata", metadata)
         if owner is not None:
             pulumi.set(__self__, "owner", owner)
+        if public is not None:
+            pulumi.set(__self__, "public", public)
         if rollout is not None:
             pulumi.set(__self__, "rollout", rollout)
         if rules is not None:
@@ -1132,6 +1140,18 @@ class FlagArgs:
     @owner.setter
     def owner(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "owner", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def public(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+        """
+        return pulumi.get(self, "public")
+
+    @public.setter
+    def public(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "public", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1605,7 +1625,7 @@ class GatewayApiRoutesArgsDict(TypedDict):
     """
     all_flag_sets: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    States that serving every set here is meant, and ends that warning. Default: false.
+    Serves every flag of every set. Default: false.
     """
     annotations: NotRequired[Mapping[str, pulumi.Input[_builtins.str]]]
     """
@@ -1617,15 +1637,15 @@ class GatewayApiRoutesArgsDict(TypedDict):
     """
     endpoints: NotRequired[Sequence['Endpoint']]
     """
-    The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+    The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
     """
     filters: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]]
     """
-    Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+    Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
     """
     flag_set_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+    Serves only the flags that have this `flagSetId`, in the same way.
     """
     grpc_route: NotRequired['GrpcRouteArgsDict']
     """
@@ -1642,6 +1662,10 @@ class GatewayApiRoutesArgsDict(TypedDict):
     parent_refs: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['ParentRefArgsDict']]]]]
     """
     The Gateways to attach to. Required when enabled.
+    """
+    public_flags: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
     """
     request_timeout: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -1669,22 +1693,24 @@ class GatewayApiRoutesArgs:
                  hosts: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  labels: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  parent_refs: pulumi.Input[Optional[Sequence[pulumi.Input['ParentRefArgs']]]] = None,
+                 public_flags: pulumi.Input[Optional[_builtins.bool]] = None,
                  request_timeout: pulumi.Input[Optional[_builtins.str]] = None,
                  scheme: pulumi.Input[Optional['Scheme']] = None,
                  wait_for_accepted: pulumi.Input[Optional[_builtins.bool]] = None):
         """
         A Gateway API HTTPRoute in front of flagd. It carries gRPC, HTTP+JSON and OFREP alike.
 
-        :param pulumi.Input[_builtins.bool] all_flag_sets: States that serving every set here is meant, and ends that warning. Default: false.
+        :param pulumi.Input[_builtins.bool] all_flag_sets: Serves every flag of every set. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for this object alone. They win over the shared `annotations`.
         :param _builtins.bool enabled: Whether the object exists. Turning it off deletes the object. Default: false.
-        :param Sequence['Endpoint'] endpoints: The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
-        :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] filters: Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
-        :param pulumi.Input[_builtins.str] flag_set_id: Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        :param Sequence['Endpoint'] endpoints: The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
+        :param pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]] filters: Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+        :param pulumi.Input[_builtins.str] flag_set_id: Serves only the flags that have this `flagSetId`, in the same way.
         :param 'GrpcRouteArgs' grpc_route: Adds a GRPCRoute.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: The host names to serve, without scheme or port. Default: every host of the listener.
         :param Mapping[str, pulumi.Input[_builtins.str]] labels: Labels for this object alone. They win over the shared `labels`.
         :param pulumi.Input[Sequence[pulumi.Input['ParentRefArgs']]] parent_refs: The Gateways to attach to. Required when enabled.
+        :param pulumi.Input[_builtins.bool] public_flags: Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
         :param pulumi.Input[_builtins.str] request_timeout: Each rule's `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE's does. Default: "0s", which is no limit.
         :param pulumi.Input['Scheme'] scheme: The scheme of `externalUrls`. It changes no object. Default: `https`.
         :param pulumi.Input[_builtins.bool] wait_for_accepted: Whether the update waits until every Gateway has accepted the routes, and fails after 90 seconds if one has not. Default: false.
@@ -1709,6 +1735,8 @@ class GatewayApiRoutesArgs:
             pulumi.set(__self__, "labels", labels)
         if parent_refs is not None:
             pulumi.set(__self__, "parent_refs", parent_refs)
+        if public_flags is not None:
+            pulumi.set(__self__, "public_flags", public_flags)
         if request_timeout is not None:
             pulumi.set(__self__, "request_timeout", request_timeout)
         if scheme is not None:
@@ -1720,7 +1748,7 @@ class GatewayApiRoutesArgs:
     @pulumi.getter(name="allFlagSets")
     def all_flag_sets(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        States that serving every set here is meant, and ends that warning. Default: false.
+        Serves every flag of every set. Default: false.
         """
         return pulumi.get(self, "all_flag_sets")
 
@@ -1756,7 +1784,7 @@ class GatewayApiRoutesArgs:
     @pulumi.getter
     def endpoints(self) -> Optional[Sequence['Endpoint']]:
         """
-        The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+        The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
         """
         return pulumi.get(self, "endpoints")
 
@@ -1768,7 +1796,7 @@ class GatewayApiRoutesArgs:
     @pulumi.getter
     def filters(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]:
         """
-        Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+        Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
         """
         return pulumi.get(self, "filters")
 
@@ -1780,7 +1808,7 @@ class GatewayApiRoutesArgs:
     @pulumi.getter(name="flagSetId")
     def flag_set_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        Serves only the flags that have this `flagSetId`, in the same way.
         """
         return pulumi.get(self, "flag_set_id")
 
@@ -1835,6 +1863,18 @@ class GatewayApiRoutesArgs:
     @parent_refs.setter
     def parent_refs(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['ParentRefArgs']]]]):
         pulumi.set(self, "parent_refs", value)
+
+    @_builtins.property
+    @pulumi.getter(name="publicFlags")
+    def public_flags(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+        """
+        return pulumi.get(self, "public_flags")
+
+    @public_flags.setter
+    def public_flags(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "public_flags", value)
 
     @_builtins.property
     @pulumi.getter(name="requestTimeout")
@@ -2198,7 +2238,7 @@ class IngressArgsDict(TypedDict):
     """
     all_flag_sets: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
     """
-    States that serving every set here is meant, and ends that warning. Default: false.
+    Serves every flag of every set. Default: false.
     """
     annotations: NotRequired[Mapping[str, pulumi.Input[_builtins.str]]]
     """
@@ -2214,11 +2254,11 @@ class IngressArgsDict(TypedDict):
     """
     endpoints: NotRequired[Sequence['Endpoint']]
     """
-    The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+    The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
     """
     flag_set_id: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+    Serves only the flags that have this `flagSetId`, in the same way.
     """
     flagd_path: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -2238,15 +2278,19 @@ class IngressArgsDict(TypedDict):
     """
     ofrep_path: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The path of OFREP. Default: `/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate`.
+    The path of OFREP. Default: `/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate`.
     """
     path_type: NotRequired[pulumi.Input[Optional['PathType']]]
     """
     How the paths match. Default: `Prefix`.
     """
+    public_flags: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+    """
     sync_path: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+    The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
     """
     tls: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.networking.v1.IngressTLSArgsDict']]]]]
     """
@@ -2272,25 +2316,27 @@ class IngressArgs:
                  labels: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
                  ofrep_path: pulumi.Input[Optional[_builtins.str]] = None,
                  path_type: pulumi.Input[Optional['PathType']] = None,
+                 public_flags: pulumi.Input[Optional[_builtins.bool]] = None,
                  sync_path: pulumi.Input[Optional[_builtins.str]] = None,
                  tls: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.networking.v1.IngressTLSArgs']]]] = None,
                  wait_for_address: pulumi.Input[Optional[_builtins.bool]] = None):
         """
         An Ingress in front of flagd.
 
-        :param pulumi.Input[_builtins.bool] all_flag_sets: States that serving every set here is meant, and ends that warning. Default: false.
+        :param pulumi.Input[_builtins.bool] all_flag_sets: Serves every flag of every set. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for this object alone. They win over the shared `annotations`.
         :param 'IngressController' controller: Adds the annotations and the second Service or Ingress that this controller needs to carry gRPC beside OFREP.
         :param _builtins.bool enabled: Whether the object exists. Turning it off deletes the object. Default: false.
-        :param Sequence['Endpoint'] endpoints: The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
-        :param pulumi.Input[_builtins.str] flag_set_id: Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        :param Sequence['Endpoint'] endpoints: The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
+        :param pulumi.Input[_builtins.str] flag_set_id: Serves only the flags that have this `flagSetId`, in the same way.
         :param pulumi.Input[_builtins.str] flagd_path: One path in place of the three evaluation services' paths. It must cover all three. Default: `/flagd.evaluation.v1.Service`, `/flagd.evaluation.v2.Service` and `/schema.v1.Service`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] hosts: The host names to serve, such as `flags.example.com`, without scheme or port. An empty string takes every host. Required when enabled.
         :param pulumi.Input[_builtins.str] ingress_class_name: The IngressClass that serves the Ingress. Default: the cluster's default class.
         :param Mapping[str, pulumi.Input[_builtins.str]] labels: Labels for this object alone. They win over the shared `labels`.
-        :param pulumi.Input[_builtins.str] ofrep_path: The path of OFREP. Default: `/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate`.
+        :param pulumi.Input[_builtins.str] ofrep_path: The path of OFREP. Default: `/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate`.
         :param pulumi.Input['PathType'] path_type: How the paths match. Default: `Prefix`.
-        :param pulumi.Input[_builtins.str] sync_path: The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+        :param pulumi.Input[_builtins.bool] public_flags: Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+        :param pulumi.Input[_builtins.str] sync_path: The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.networking.v1.IngressTLSArgs']]] tls: The certificates. A host that one of them covers is `https` in `externalUrls`.
         :param pulumi.Input[_builtins.bool] wait_for_address: Whether the update waits until the controller has given the Ingress an address. Default: false.
         """
@@ -2318,6 +2364,8 @@ class IngressArgs:
             pulumi.set(__self__, "ofrep_path", ofrep_path)
         if path_type is not None:
             pulumi.set(__self__, "path_type", path_type)
+        if public_flags is not None:
+            pulumi.set(__self__, "public_flags", public_flags)
         if sync_path is not None:
             pulumi.set(__self__, "sync_path", sync_path)
         if tls is not None:
@@ -2329,7 +2377,7 @@ class IngressArgs:
     @pulumi.getter(name="allFlagSets")
     def all_flag_sets(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        States that serving every set here is meant, and ends that warning. Default: false.
+        Serves every flag of every set. Default: false.
         """
         return pulumi.get(self, "all_flag_sets")
 
@@ -2377,7 +2425,7 @@ class IngressArgs:
     @pulumi.getter
     def endpoints(self) -> Optional[Sequence['Endpoint']]:
         """
-        The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+        The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
         """
         return pulumi.get(self, "endpoints")
 
@@ -2389,7 +2437,7 @@ class IngressArgs:
     @pulumi.getter(name="flagSetId")
     def flag_set_id(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: every flag of every set.
+        Serves only the flags that have this `flagSetId`, in the same way.
         """
         return pulumi.get(self, "flag_set_id")
 
@@ -2449,7 +2497,7 @@ class IngressArgs:
     @pulumi.getter(name="ofrepPath")
     def ofrep_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of OFREP. Default: `/ofrep", or with `flagSetId`, "/ofrep/v1/evaluate`.
+        The path of OFREP. Default: `/ofrep", or with `publicFlags` or `flagSetId`, "/ofrep/v1/evaluate`.
         """
         return pulumi.get(self, "ofrep_path")
 
@@ -2470,10 +2518,22 @@ class IngressArgs:
         pulumi.set(self, "path_type", value)
 
     @_builtins.property
+    @pulumi.getter(name="publicFlags")
+    def public_flags(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: "traefik"`. Default: false.
+        """
+        return pulumi.get(self, "public_flags")
+
+    @public_flags.setter
+    def public_flags(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "public_flags", value)
+
+    @_builtins.property
     @pulumi.getter(name="syncPath")
     def sync_path(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+        The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
         """
         return pulumi.get(self, "sync_path")
 

@@ -52,6 +52,7 @@ class FlagdDeploymentArgs:
                  in_process_splits_checked: pulumi.Input[Optional[_builtins.bool]] = None,
                  ingress: Optional['IngressArgs'] = None,
                  labels: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 load_balancer_source_ranges: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  log_format: pulumi.Input[Optional['LogFormat']] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -87,7 +88,7 @@ class FlagdDeploymentArgs:
 
         :param _builtins.bool adopt: Whether to take over the running Deployment, Service and Ingress or HTTPRoute of this name. Default: false.
         :param pulumi.Input['pulumi_kubernetes.core.v1.AffinityArgs'] affinity: The pods' affinity.
-        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for every object and the pods. One of a well-known family goes only to the object that reads it.
         :param 'AutoscalingArgs' autoscaling: A HorizontalPodAutoscaler.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: Values added to every evaluation context. They win over the request's. Needs flagd v0.11.5.
@@ -95,7 +96,7 @@ class FlagdDeploymentArgs:
         :param pulumi.Input[_builtins.bool] debug_logging: Whether to log at debug level. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] deployment_annotations: Annotations for the Deployment.
         :param Mapping[str, pulumi.Input[_builtins.str]] deployment_labels: Labels for the Deployment.
-        :param pulumi.Input[_builtins.int] drain_seconds: How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+        :param pulumi.Input[_builtins.int] drain_seconds: How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
         :param pulumi.Input[_builtins.bool] dual_exposure: Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvVarArgs']]] env: More environment variables. Give a secret with `valueFrom`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]] env_from: ConfigMaps and Secrets whose keys become environment variables.
@@ -114,6 +115,7 @@ class FlagdDeploymentArgs:
         :param pulumi.Input[_builtins.bool] in_process_splits_checked: States that the clients that evaluate in process hash percentage splits as this flagd does, and ends that warning. Default: false.
         :param 'IngressArgs' ingress: An Ingress. Not together with `gatewayApiRoutes`, unless `dualExposure` is set.
         :param Mapping[str, pulumi.Input[_builtins.str]] labels: Labels for every object and the pods.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] load_balancer_source_ranges: The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
         :param pulumi.Input['LogFormat'] log_format: The form of log lines. Default: `console`.
         :param _builtins.str name: The name of the Kubernetes objects: a DNS label that starts with a letter. Changing it replaces them. Default: the resource's name.
         :param pulumi.Input[_builtins.str] namespace: The namespace of the objects. Changing it replaces them. Default: the Kubernetes provider's.
@@ -203,6 +205,8 @@ class FlagdDeploymentArgs:
             pulumi.set(__self__, "ingress", ingress)
         if labels is not None:
             pulumi.set(__self__, "labels", labels)
+        if load_balancer_source_ranges is not None:
+            pulumi.set(__self__, "load_balancer_source_ranges", load_balancer_source_ranges)
         if log_format is not None:
             pulumi.set(__self__, "log_format", log_format)
         if name is not None:
@@ -292,7 +296,7 @@ class FlagdDeploymentArgs:
     @pulumi.getter(name="allowUnauthenticated")
     def allow_unauthenticated(self) -> pulumi.Input[Optional[_builtins.bool]]:
         """
-        States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
         """
         return pulumi.get(self, "allow_unauthenticated")
 
@@ -388,7 +392,7 @@ class FlagdDeploymentArgs:
     @pulumi.getter(name="drainSeconds")
     def drain_seconds(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+        How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
         """
         return pulumi.get(self, "drain_seconds")
 
@@ -611,6 +615,18 @@ class FlagdDeploymentArgs:
     @labels.setter
     def labels(self, value: Optional[Mapping[str, pulumi.Input[_builtins.str]]]):
         pulumi.set(self, "labels", value)
+
+    @_builtins.property
+    @pulumi.getter(name="loadBalancerSourceRanges")
+    def load_balancer_source_ranges(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+        """
+        return pulumi.get(self, "load_balancer_source_ranges")
+
+    @load_balancer_source_ranges.setter
+    def load_balancer_source_ranges(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "load_balancer_source_ranges", value)
 
     @_builtins.property
     @pulumi.getter(name="logFormat")
@@ -1008,6 +1024,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  in_process_splits_checked: pulumi.Input[Optional[_builtins.bool]] = None,
                  ingress: Optional[Union['IngressArgs', 'IngressArgsDict']] = None,
                  labels: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 load_balancer_source_ranges: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  log_format: pulumi.Input[Optional['LogFormat']] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1088,7 +1105,7 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param _builtins.bool adopt: Whether to take over the running Deployment, Service and Ingress or HTTPRoute of this name. Default: false.
         :param pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.AffinityArgs']] affinity: The pods' affinity.
-        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+        :param pulumi.Input[_builtins.bool] allow_unauthenticated: States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] annotations: Annotations for every object and the pods. One of a well-known family goes only to the object that reads it.
         :param Union['AutoscalingArgs', 'AutoscalingArgsDict'] autoscaling: A HorizontalPodAutoscaler.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: Values added to every evaluation context. They win over the request's. Needs flagd v0.11.5.
@@ -1096,7 +1113,7 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] debug_logging: Whether to log at debug level. Default: false.
         :param Mapping[str, pulumi.Input[_builtins.str]] deployment_annotations: Annotations for the Deployment.
         :param Mapping[str, pulumi.Input[_builtins.str]] deployment_labels: Labels for the Deployment.
-        :param pulumi.Input[_builtins.int] drain_seconds: How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+        :param pulumi.Input[_builtins.int] drain_seconds: How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: "alb"`.
         :param pulumi.Input[_builtins.bool] dual_exposure: Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvVarArgs']]]] env: More environment variables. Give a secret with `valueFrom`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]]] env_from: ConfigMaps and Secrets whose keys become environment variables.
@@ -1115,6 +1132,7 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] in_process_splits_checked: States that the clients that evaluate in process hash percentage splits as this flagd does, and ends that warning. Default: false.
         :param Union['IngressArgs', 'IngressArgsDict'] ingress: An Ingress. Not together with `gatewayApiRoutes`, unless `dualExposure` is set.
         :param Mapping[str, pulumi.Input[_builtins.str]] labels: Labels for every object and the pods.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] load_balancer_source_ranges: The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
         :param pulumi.Input['LogFormat'] log_format: The form of log lines. Default: `console`.
         :param _builtins.str name: The name of the Kubernetes objects: a DNS label that starts with a letter. Changing it replaces them. Default: the resource's name.
         :param pulumi.Input[_builtins.str] namespace: The namespace of the objects. Changing it replaces them. Default: the Kubernetes provider's.
@@ -1241,6 +1259,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  in_process_splits_checked: pulumi.Input[Optional[_builtins.bool]] = None,
                  ingress: Optional[Union['IngressArgs', 'IngressArgsDict']] = None,
                  labels: Optional[Mapping[str, pulumi.Input[_builtins.str]]] = None,
+                 load_balancer_source_ranges: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  log_format: pulumi.Input[Optional['LogFormat']] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1311,6 +1330,7 @@ class FlagdDeployment(pulumi.ComponentResource):
             __props__.__dict__["in_process_splits_checked"] = in_process_splits_checked
             __props__.__dict__["ingress"] = ingress
             __props__.__dict__["labels"] = labels
+            __props__.__dict__["load_balancer_source_ranges"] = load_balancer_source_ranges
             __props__.__dict__["log_format"] = log_format
             __props__.__dict__["name"] = name
             __props__.__dict__["namespace"] = namespace

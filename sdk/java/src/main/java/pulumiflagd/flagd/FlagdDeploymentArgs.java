@@ -79,14 +79,14 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
-     * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
      * 
      */
     @Import(name="allowUnauthenticated")
     private @Nullable Output<Boolean> allowUnauthenticated;
 
     /**
-     * @return States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * @return States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
      * 
      */
     public Optional<Output<Boolean>> allowUnauthenticated() {
@@ -199,14 +199,14 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
-     * How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+     * How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: &#34;alb&#34;`.
      * 
      */
     @Import(name="drainSeconds")
     private @Nullable Output<Integer> drainSeconds;
 
     /**
-     * @return How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+     * @return How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: &#34;alb&#34;`.
      * 
      */
     public Optional<Output<Integer>> drainSeconds() {
@@ -481,6 +481,21 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
      */
     public Optional<Map<String,String>> labels() {
         return Optional.ofNullable(this.labels);
+    }
+
+    /**
+     * The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+     * 
+     */
+    @Import(name="loadBalancerSourceRanges")
+    private @Nullable Output<List<String>> loadBalancerSourceRanges;
+
+    /**
+     * @return The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+     * 
+     */
+    public Optional<Output<List<String>>> loadBalancerSourceRanges() {
+        return Optional.ofNullable(this.loadBalancerSourceRanges);
     }
 
     /**
@@ -965,6 +980,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         this.inProcessSplitsChecked = $.inProcessSplitsChecked;
         this.ingress = $.ingress;
         this.labels = $.labels;
+        this.loadBalancerSourceRanges = $.loadBalancerSourceRanges;
         this.logFormat = $.logFormat;
         this.name = $.name;
         this.namespace = $.namespace;
@@ -1048,7 +1064,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param allowUnauthenticated States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+         * @param allowUnauthenticated States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
          * 
          * @return builder
          * 
@@ -1059,7 +1075,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param allowUnauthenticated States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag, and ends that warning. Default: false.
+         * @param allowUnauthenticated States that whoever reaches a `serviceType` of `NodePort` or `LoadBalancer` may read every flag and every rule. Without source ranges, it is required. Default: false.
          * 
          * @return builder
          * 
@@ -1186,7 +1202,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param drainSeconds How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+         * @param drainSeconds How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: &#34;alb&#34;`.
          * 
          * @return builder
          * 
@@ -1197,7 +1213,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param drainSeconds How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5.
+         * @param drainSeconds How long a stopping pod keeps serving while proxies let go of it. 0 omits the sleep, for Kubernetes before 1.30. Default: 5, or 30 with `controller: &#34;alb&#34;`.
          * 
          * @return builder
          * 
@@ -1602,6 +1618,37 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         public Builder labels(@Nullable Map<String,String> labels) {
             $.labels = labels;
             return this;
+        }
+
+        /**
+         * @param loadBalancerSourceRanges The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder loadBalancerSourceRanges(@Nullable Output<List<String>> loadBalancerSourceRanges) {
+            $.loadBalancerSourceRanges = loadBalancerSourceRanges;
+            return this;
+        }
+
+        /**
+         * @param loadBalancerSourceRanges The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder loadBalancerSourceRanges(List<String> loadBalancerSourceRanges) {
+            return loadBalancerSourceRanges(Output.of(loadBalancerSourceRanges));
+        }
+
+        /**
+         * @param loadBalancerSourceRanges The CIDR ranges that may reach a `serviceType` of `LoadBalancer`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder loadBalancerSourceRanges(String... loadBalancerSourceRanges) {
+            return loadBalancerSourceRanges(List.of(loadBalancerSourceRanges));
         }
 
         /**

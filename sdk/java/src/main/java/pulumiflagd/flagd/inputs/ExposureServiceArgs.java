@@ -26,14 +26,14 @@ public final class ExposureServiceArgs extends com.pulumi.resources.ResourceArgs
     public static final ExposureServiceArgs Empty = new ExposureServiceArgs();
 
     /**
-     * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
      * 
      */
     @Import(name="allowUnauthenticated")
     private @Nullable Output<Boolean> allowUnauthenticated;
 
     /**
-     * @return States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+     * @return States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
      * 
      */
     public Optional<Output<Boolean>> allowUnauthenticated() {
@@ -193,7 +193,7 @@ public final class ExposureServiceArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param allowUnauthenticated States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+         * @param allowUnauthenticated States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
          * 
          * @return builder
          * 
@@ -204,7 +204,7 @@ public final class ExposureServiceArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param allowUnauthenticated States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag, and ends that warning. Default: false.
+         * @param allowUnauthenticated States that whoever reaches a `NodePort` or a `LoadBalancer` may read every flag. Without source ranges, it is required. Default: false.
          * 
          * @return builder
          * 

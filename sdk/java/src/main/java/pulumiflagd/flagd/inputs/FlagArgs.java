@@ -5,6 +5,7 @@ package pulumiflagd.flagd.inputs;
 
 import com.pulumi.core.Output;
 import com.pulumi.core.annotations.Import;
+import java.lang.Boolean;
 import java.lang.Object;
 import java.lang.String;
 import java.util.List;
@@ -99,6 +100,21 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
      */
     public Optional<Output<String>> owner() {
         return Optional.ofNullable(this.owner);
+    }
+
+    /**
+     * Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+     * 
+     */
+    @Import(name="public")
+    private @Nullable Output<Boolean> public_;
+
+    /**
+     * @return Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+     * 
+     */
+    public Optional<Output<Boolean>> public_() {
+        return Optional.ofNullable(this.public_);
     }
 
     /**
@@ -214,6 +230,7 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
         this.expires = $.expires;
         this.metadata = $.metadata;
         this.owner = $.owner;
+        this.public_ = $.public_;
         this.rollout = $.rollout;
         this.rules = $.rules;
         this.split = $.split;
@@ -344,6 +361,27 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder owner(String owner) {
             return owner(Output.of(owner));
+        }
+
+        /**
+         * @param public_ Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder public_(@Nullable Output<Boolean> public_) {
+            $.public_ = public_;
+            return this;
+        }
+
+        /**
+         * @param public_ Whether hosts with `publicFlags` may serve it. It stays in its own set for every other client. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder public_(Boolean public_) {
+            return public_(Output.of(public_));
         }
 
         /**

@@ -28,14 +28,14 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
     public static final GatewayApiRoutesArgs Empty = new GatewayApiRoutesArgs();
 
     /**
-     * States that serving every set here is meant, and ends that warning. Default: false.
+     * Serves every flag of every set. Default: false.
      * 
      */
     @Import(name="allFlagSets")
     private @Nullable Output<Boolean> allFlagSets;
 
     /**
-     * @return States that serving every set here is meant, and ends that warning. Default: false.
+     * @return Serves every flag of every set. Default: false.
      * 
      */
     public Optional<Output<Boolean>> allFlagSets() {
@@ -73,14 +73,14 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
     }
 
     /**
-     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      * 
      */
     @Import(name="endpoints")
     private @Nullable List<Endpoint> endpoints;
 
     /**
-     * @return The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * @return The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      * 
      */
     public Optional<List<Endpoint>> endpoints() {
@@ -88,14 +88,14 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
     }
 
     /**
-     * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+     * Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
      * 
      */
     @Import(name="filters")
     private @Nullable Output<List<Map<String,Object>>> filters;
 
     /**
-     * @return Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+     * @return Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
      * 
      */
     public Optional<Output<List<Map<String,Object>>>> filters() {
@@ -103,14 +103,14 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
     }
 
     /**
-     * Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+     * Serves only the flags that have this `flagSetId`, in the same way.
      * 
      */
     @Import(name="flagSetId")
     private @Nullable Output<String> flagSetId;
 
     /**
-     * @return Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+     * @return Serves only the flags that have this `flagSetId`, in the same way.
      * 
      */
     public Optional<Output<String>> flagSetId() {
@@ -178,6 +178,21 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
     }
 
     /**
+     * Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+     * 
+     */
+    @Import(name="publicFlags")
+    private @Nullable Output<Boolean> publicFlags;
+
+    /**
+     * @return Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+     * 
+     */
+    public Optional<Output<Boolean>> publicFlags() {
+        return Optional.ofNullable(this.publicFlags);
+    }
+
+    /**
      * Each rule&#39;s `timeouts.request`, such as `30s`. Any limit also cuts streams. `none` leaves the field out, for a Gateway that rejects it, as GKE&#39;s does. Default: &#34;0s&#34;, which is no limit.
      * 
      */
@@ -235,6 +250,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         this.hosts = $.hosts;
         this.labels = $.labels;
         this.parentRefs = $.parentRefs;
+        this.publicFlags = $.publicFlags;
         this.requestTimeout = $.requestTimeout;
         this.scheme = $.scheme;
         this.waitForAccepted = $.waitForAccepted;
@@ -259,7 +275,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param allFlagSets States that serving every set here is meant, and ends that warning. Default: false.
+         * @param allFlagSets Serves every flag of every set. Default: false.
          * 
          * @return builder
          * 
@@ -270,7 +286,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param allFlagSets States that serving every set here is meant, and ends that warning. Default: false.
+         * @param allFlagSets Serves every flag of every set. Default: false.
          * 
          * @return builder
          * 
@@ -302,7 +318,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
          * 
          * @return builder
          * 
@@ -313,7 +329,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
          * 
          * @return builder
          * 
@@ -323,7 +339,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
          * 
          * @return builder
          * 
@@ -334,7 +350,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
          * 
          * @return builder
          * 
@@ -344,7 +360,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
+         * @param filters Gateway API filters for every rule, such as an `ExtensionRef` for authentication. With `publicFlags` or `flagSetId`, a `RequestHeaderModifier` also sets the selector, and goes last.
          * 
          * @return builder
          * 
@@ -354,7 +370,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param flagSetId Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+         * @param flagSetId Serves only the flags that have this `flagSetId`, in the same way.
          * 
          * @return builder
          * 
@@ -365,7 +381,7 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
         }
 
         /**
-         * @param flagSetId Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+         * @param flagSetId Serves only the flags that have this `flagSetId`, in the same way.
          * 
          * @return builder
          * 
@@ -456,6 +472,27 @@ public final class GatewayApiRoutesArgs extends com.pulumi.resources.ResourceArg
          */
         public Builder parentRefs(ParentRefArgs... parentRefs) {
             return parentRefs(List.of(parentRefs));
+        }
+
+        /**
+         * @param publicFlags Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder publicFlags(@Nullable Output<Boolean> publicFlags) {
+            $.publicFlags = publicFlags;
+            return this;
+        }
+
+        /**
+         * @param publicFlags Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder publicFlags(Boolean publicFlags) {
+            return publicFlags(Output.of(publicFlags));
         }
 
         /**

@@ -27,14 +27,14 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
     public static final IngressArgs Empty = new IngressArgs();
 
     /**
-     * States that serving every set here is meant, and ends that warning. Default: false.
+     * Serves every flag of every set. Default: false.
      * 
      */
     @Import(name="allFlagSets")
     private @Nullable Output<Boolean> allFlagSets;
 
     /**
-     * @return States that serving every set here is meant, and ends that warning. Default: false.
+     * @return Serves every flag of every set. Default: false.
      * 
      */
     public Optional<Output<Boolean>> allFlagSets() {
@@ -87,14 +87,14 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      * 
      */
     @Import(name="endpoints")
     private @Nullable List<Endpoint> endpoints;
 
     /**
-     * @return The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+     * @return The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
      * 
      */
     public Optional<List<Endpoint>> endpoints() {
@@ -102,14 +102,14 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+     * Serves only the flags that have this `flagSetId`, in the same way.
      * 
      */
     @Import(name="flagSetId")
     private @Nullable Output<String> flagSetId;
 
     /**
-     * @return Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+     * @return Serves only the flags that have this `flagSetId`, in the same way.
      * 
      */
     public Optional<Output<String>> flagSetId() {
@@ -177,14 +177,14 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * The path of OFREP. Default: ` /ofrep&#34;, or with  `flagSetId`, &#34;/ofrep/v1/evaluate`.
+     * The path of OFREP. Default: ` /ofrep&#34;, or with  `publicFlags`or`flagSetId`, &#34;/ofrep/v1/evaluate`.
      * 
      */
     @Import(name="ofrepPath")
     private @Nullable Output<String> ofrepPath;
 
     /**
-     * @return The path of OFREP. Default: ` /ofrep&#34;, or with  `flagSetId`, &#34;/ofrep/v1/evaluate`.
+     * @return The path of OFREP. Default: ` /ofrep&#34;, or with  `publicFlags`or`flagSetId`, &#34;/ofrep/v1/evaluate`.
      * 
      */
     public Optional<Output<String>> ofrepPath() {
@@ -207,14 +207,29 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+     * Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+     * 
+     */
+    @Import(name="publicFlags")
+    private @Nullable Output<Boolean> publicFlags;
+
+    /**
+     * @return Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+     * 
+     */
+    public Optional<Output<Boolean>> publicFlags() {
+        return Optional.ofNullable(this.publicFlags);
+    }
+
+    /**
+     * The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
      * 
      */
     @Import(name="syncPath")
     private @Nullable Output<String> syncPath;
 
     /**
-     * @return The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+     * @return The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
      * 
      */
     public Optional<Output<String>> syncPath() {
@@ -266,6 +281,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         this.labels = $.labels;
         this.ofrepPath = $.ofrepPath;
         this.pathType = $.pathType;
+        this.publicFlags = $.publicFlags;
         this.syncPath = $.syncPath;
         this.tls = $.tls;
         this.waitForAddress = $.waitForAddress;
@@ -290,7 +306,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param allFlagSets States that serving every set here is meant, and ends that warning. Default: false.
+         * @param allFlagSets Serves every flag of every set. Default: false.
          * 
          * @return builder
          * 
@@ -301,7 +317,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param allFlagSets States that serving every set here is meant, and ends that warning. Default: false.
+         * @param allFlagSets Serves every flag of every set. Default: false.
          * 
          * @return builder
          * 
@@ -344,7 +360,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
          * 
          * @return builder
          * 
@@ -355,7 +371,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: all three, with a warning.
+         * @param endpoints The APIs to route. `sync` hands every targeting rule to anyone who asks. Default: `evaluation` and `ofrep`.
          * 
          * @return builder
          * 
@@ -365,7 +381,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param flagSetId Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+         * @param flagSetId Serves only the flags that have this `flagSetId`, in the same way.
          * 
          * @return builder
          * 
@@ -376,7 +392,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param flagSetId Serves only the flags that have this `flagSetId`, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: every flag of every set.
+         * @param flagSetId Serves only the flags that have this `flagSetId`, in the same way.
          * 
          * @return builder
          * 
@@ -470,7 +486,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param ofrepPath The path of OFREP. Default: ` /ofrep&#34;, or with  `flagSetId`, &#34;/ofrep/v1/evaluate`.
+         * @param ofrepPath The path of OFREP. Default: ` /ofrep&#34;, or with  `publicFlags`or`flagSetId`, &#34;/ofrep/v1/evaluate`.
          * 
          * @return builder
          * 
@@ -481,7 +497,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param ofrepPath The path of OFREP. Default: ` /ofrep&#34;, or with  `flagSetId`, &#34;/ofrep/v1/evaluate`.
+         * @param ofrepPath The path of OFREP. Default: ` /ofrep&#34;, or with  `publicFlags`or`flagSetId`, &#34;/ofrep/v1/evaluate`.
          * 
          * @return builder
          * 
@@ -512,7 +528,28 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param syncPath The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+         * @param publicFlags Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder publicFlags(@Nullable Output<Boolean> publicFlags) {
+            $.publicFlags = publicFlags;
+            return this;
+        }
+
+        /**
+         * @param publicFlags Serves the flags of all sets that have `public: true`, and no other, whatever selector a client sends. It needs flagd v0.13.0, and on an Ingress, `controller: &#34;traefik&#34;`. Default: false.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder publicFlags(Boolean publicFlags) {
+            return publicFlags(Output.of(publicFlags));
+        }
+
+        /**
+         * @param syncPath The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
          * 
          * @return builder
          * 
@@ -523,7 +560,7 @@ public final class IngressArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param syncPath The path of the sync service. Default: `/flagd.sync.v1.FlagSyncService`.
+         * @param syncPath The path of the sync service. Without `endpoints`, giving it routes `sync`. Default: `/flagd.sync.v1.FlagSyncService`.
          * 
          * @return builder
          * 
