@@ -1,18 +1,14 @@
 /** Kills a flag or releases it, and waits for the pods. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { killsOf } from "../flag-set/live/kills";
-import { describeObject } from "../flag-set/delivered";
 import { documentOf, type LiveObject } from "../flag-set/live/managed-fields";
 import { quote } from "../base/wording";
 import { checkVariant, setToKill, setToRelease } from "./choose-set";
 import { type Answers, Fleet } from "./fleet";
-import { type Edit, restoreOwnership, settleOwnership, withKill, withoutKill } from "../flag-set/live/kill-edits";
-import { ClusterError, hasReason, type Kubectl } from "./kubectl";
-import { getObject, putObject, referenceTo } from "./objects";
+import { restoreOwnership, withKill, withoutKill } from "../flag-set/live/kill-edits";
+import { ClusterError, type Kubectl } from "./kubectl";
+import { editObject } from "./objects";
 import type { Pod } from "./pod-spec";
 import { podsOf, readSources, type RunningFlagd, type RunningSet } from "./running-flagd";
-
-const MOST_TRIES = 20;
 
 export interface Request {
   flag: string;
@@ -41,7 +37,7 @@ export function kill(
     const set = setToKill(sources, flag, request.set);
     checkVariant(set.object, flag, variant);
     await checkAccess(set);
-    const object = await edit(kubectl, set.object, (current) => {
+    const object = await editObject(kubectl, set.object, (current) => {
       checkVariant(current, flag, variant);
       return withKill(current, { flag, variant, by, at: new Date().toISOString().replace(/\.\d+/, ""), reason });
     });
@@ -59,22 +55,17 @@ export function release(kubectl: Kubectl, flagd: RunningFlagd, request: Request)
     const set = setToRelease(sources, request.flag, request.set);
     if (!set) {
       // A release that was cut short, or a kill that the program has taken over, may have left its field manager.
-      await Promise.all(sources.sets.map(({ object }) => edit(kubectl, object, restoreOwnership)));
+      await Promise.all(sources.sets.map(({ object }) => editObject(kubectl, object, restoreOwnership)));
       return undefined;
     }
     await checkAccess(set);
     const isKilled = (object: LiveObject): boolean => killsOf(object).some(({ flag }) => flag === request.flag);
-    const restored = await edit(kubectl, set.object, (current) =>
+    const restored = await editObject(kubectl, set.object, (current) =>
       isKilled(current) ? withoutKill(current, request.flag) : undefined,
     );
-    const object = await edit(kubectl, restored, restoreOwnership);
+    const object = await editObject(kubectl, restored, restoreOwnership);
     return served(fleet, { ...set, object }, request, () => podsOf(kubectl, flagd));
   });
-}
-
-/** To be called once an update has carried or ended the object's kills. */
-export function settleKills(kubectl: Kubectl, object: LiveObject): Promise<LiveObject> {
-  return edit(kubectl, object, settleOwnership);
 }
 
 /** `checkAccess` comes before any write, so that a call which cannot finish changes nothing. */
@@ -102,26 +93,6 @@ async function withFleet<T>(
   } finally {
     fleet.close();
   }
-}
-
-/** Writes against the object's `resourceVersion`, and starts again from the new object if someone else came first. */
-async function edit(
-  kubectl: Kubectl,
-  first: LiveObject,
-  change: (object: LiveObject) => Edit | undefined,
-): Promise<LiveObject> {
-  const reference = referenceTo(first);
-  for (let tries = 1, object: LiveObject | undefined = first; object; tries++) {
-    const write = change(object);
-    try {
-      return write ? await putObject(kubectl, write.object, write.manager) : object;
-    } catch (error) {
-      if (!hasReason(error, "Conflict") || tries === MOST_TRIES) throw error;
-    }
-    await sleep(Math.random() * 20 * tries);
-    object = await getObject(kubectl, reference);
-  }
-  throw new ClusterError(`${describeObject(reference)} has just been deleted.`);
 }
 
 async function served(

@@ -1,7 +1,11 @@
 /** Reads and writes the objects of flag sets. */
-import { CONFIG_MAP, FEATURE_FLAG, type ObjectReference } from "../flag-set/delivered";
+import { setTimeout as sleep } from "node:timers/promises";
+import { CONFIG_MAP, describeObject, FEATURE_FLAG, type ObjectReference } from "../flag-set/delivered";
+import type { Edit } from "../flag-set/live/kill-edits";
 import type { LiveObject } from "../flag-set/live/managed-fields";
-import { hasReason, type Kubectl } from "./kubectl";
+import { ClusterError, hasReason, type Kubectl } from "./kubectl";
+
+const MOST_TRIES = 20;
 
 export function referenceTo({ kind, metadata: { namespace, name } }: LiveObject): ObjectReference {
   return { kind: kind as ObjectReference["kind"], namespace, name };
@@ -18,10 +22,30 @@ export async function getObject(kubectl: Kubectl, reference: ObjectReference): P
 }
 
 /** Fails with the reason `Conflict` if the object's `resourceVersion` is no longer the current one. */
-export async function putObject(kubectl: Kubectl, object: LiveObject, manager: string): Promise<LiveObject> {
+async function putObject(kubectl: Kubectl, object: LiveObject, manager: string): Promise<LiveObject> {
   const path = `${pathOf(referenceTo(object))}?fieldManager=${encodeURIComponent(manager)}`;
   const args = ["replace", `--raw=${path}`, "--filename=-", "--validate=false"];
   return JSON.parse(await kubectl.run(args, JSON.stringify(object))) as LiveObject;
+}
+
+/** Writes against the object's `resourceVersion`, and starts again from the new object if someone else came first. */
+export async function editObject(
+  kubectl: Kubectl,
+  first: LiveObject,
+  change: (object: LiveObject) => Edit | undefined,
+): Promise<LiveObject> {
+  const reference = referenceTo(first);
+  for (let tries = 1, object: LiveObject | undefined = first; object; tries++) {
+    const write = change(object);
+    try {
+      return write ? await putObject(kubectl, write.object, write.manager) : object;
+    } catch (error) {
+      if (!hasReason(error, "Conflict") || tries === MOST_TRIES) throw error;
+    }
+    await sleep(Math.random() * 20 * tries);
+    object = await getObject(kubectl, reference);
+  }
+  throw new ClusterError(`${describeObject(reference)} has just been deleted.`);
 }
 
 function pathOf({ kind, namespace, name }: ObjectReference): string {

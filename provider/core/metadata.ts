@@ -8,8 +8,6 @@ export type AnnotationTarget = "pod" | "deployment" | "service" | "ingress" | "r
 export interface Metadata {
   name: Value<string>;
   namespace?: Value<string>;
-  /** Makes an apply fail if the object has changed since. */
-  resourceVersion?: string;
   labels?: Value<TextMap>;
   annotations?: Value<TextMap>;
 }

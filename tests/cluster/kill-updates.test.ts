@@ -14,7 +14,7 @@ const during = (kind: string, work: () => Promise<unknown>): pulumi.ComponentRes
     ({ type, props, opts }) => {
       if (!type.endsWith(`:${kind}`)) return undefined;
       const hook = new pulumi.ResourceHook("during", async () => void (await work()));
-      return { props, opts: pulumi.mergeOptions(opts, { hooks: { beforeUpdate: [hook] } }) };
+      return { props, opts: pulumi.mergeOptions({ hooks: { beforeUpdate: [hook] } }, opts) };
     },
   ],
 });
@@ -65,7 +65,7 @@ describeCluster("an update under a kill", ["flagd"], () => {
     const secondKill = () => succeeds(flagd, ["kill", "flags", "other", "off"]);
     await assert.rejects(
       flagd.stack.up(() => program(launched, during("ConfigMapPatch", secondKill))()),
-      /has been modified/,
+      /conflict.*flagd-kill: launch \(\+1\)/s,
     );
     const { text } = await flagd.stack.up(program({ ...launched, waitForServed: true }), { diff: true });
     for (const flag of ["launch", "other"]) await served(flagd.service, flag, false as never, ["OFREP"]);
@@ -73,6 +73,18 @@ describeCluster("an update under a kill", ["flagd"], () => {
 
     await succeeds(flagd, ["release", "flags", "launch"]);
     await served(flagd.service, "launch", true as never, ["OFREP"]);
+  });
+
+  it("that overwrites hand edits fails on a kill that comes after its plan", async () => {
+    const flagd = await Subject.create("kill-overwrite");
+    const program = (color: string, first?: () => Promise<unknown>) => () => {
+      const flagSets = [colorSet(color, "live", { overwriteManualEdits: true })];
+      new FlagdDeployment("flags", { ...quick, flagSets }, first && during("FeatureFlagPatch", first));
+    };
+    await flagd.stack.up(program("red"));
+    const kill = () => succeeds(flagd, ["kill", "flags", "color", "blue"]);
+    await assert.rejects(flagd.stack.up(program("green", kill)), /has changed since this update began/);
+    assert.deepEqual(await goldColors(flagd), ["blue"]);
   });
 
   it("fails, and deletes nothing, if a flag is killed while its set gets another delivery", async () => {

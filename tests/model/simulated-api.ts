@@ -45,8 +45,7 @@ export function put(live: LiveObject, given: LiveObject, manager: string, operat
 
 /** A Patch's apply. An equal value is shared, another's field conflicts, and a field that nobody keeps is removed. */
 export function apply(live: LiveObject, manifest: LiveObject): LiveObject {
-  const { resourceVersion = live.metadata.resourceVersion, annotations = {} } = manifest.metadata;
-  if (resourceVersion !== live.metadata.resourceVersion) throw new Conflict("the object has been modified");
+  const { annotations = {} } = manifest.metadata;
   const object: Untyped = structuredClone(live);
   const entries = live.metadata.managedFields ?? [];
   const others = entries.filter(({ manager }) => manager !== PULUMI);

@@ -11,6 +11,7 @@ import { type CheckedFlagSet, checkOwnFlagSets } from "../../provider/flag-set/c
 import { documentIn } from "../../provider/flag-set/delivered";
 import {
   type Edit,
+  handedToPatch,
   restoreOwnership,
   settleOwnership,
   withKill,
@@ -38,7 +39,7 @@ import type { Outcome, World } from "./sequence";
 import { apply, Conflict, put } from "./simulated-api";
 import { argumentsOfSet, contextValuesOf, type FlagSet, type Mode, type Part, type Program } from "./steps";
 
-const owner = { namespace: "shop", defaults: {}, ownLabels: {} };
+const owner = { namespace: "shop", defaults: {}, ownLabels: { app: "flags" } };
 const flagdVersion = "v0.19.0";
 
 const checked = new Map<string, CheckedFlagSet>();
@@ -82,6 +83,9 @@ export class SimulatedWorld implements World {
     if (errors.length > 0) return { result: "refused", messages, error: errors.map(formatFinding).join("\n") };
 
     const { serial } = (this.history.attempted = attemptOf(this.history, previous, next, plan));
+    for (const [id, { isNeeded, carried }] of plan.writes) {
+      if (this.hasKubectl && isNeeded && carried) this.edit(id, handedToPatch);
+    }
     const runs = (...parts: (Part | false)[]) => {
       if (parts.includes(mode.fails!)) throw new Failure();
       return !mode.target || mode.target === "Kubernetes" || parts.includes(mode.target);
@@ -89,7 +93,11 @@ export class SimulatedWorld implements World {
     try {
       const applied = next.sets.map((set, index) => {
         const [write, asRecorded] = [plan.writes.get(set.object), isAsRecorded(previous, set)];
-        const object = asPlanned(flagSetObject(sets[index]!, owner), set, write, asRecorded);
+        const object = asPlanned(flagSetObject(sets[index]!, owner), set, {
+          write,
+          isAsRecorded: asRecorded,
+          isHandedOver: this.hasKubectl,
+        });
         if (runs(index === 0 && "first set", index === sets.length - 1 && "last set")) this.write(set.object, object);
         if (write && this.hasKubectl) this.edit(set.object, settleOwnership);
         return { set, write, isAsRecorded: asRecorded, stored: this.state.get(set.object)?.patch };
@@ -180,7 +188,7 @@ export class SimulatedWorld implements World {
     ) as LiveObject;
     const content = ({ data, spec, metadata }: LiveObject) => [data, spec, metadata.labels, metadata.annotations];
     const isSame = stored && isDeepStrictEqual(content(stored.patch), content(manifest));
-    if (stored && (object.options?.ignoreChanges || (isSame && !manifest.metadata.resourceVersion))) return;
+    if (stored && (object.options?.ignoreChanges || isSame)) return;
     if (isInPlace({ object: id })) {
       const shell = {
         ...manifest,

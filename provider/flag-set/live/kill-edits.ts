@@ -81,22 +81,39 @@ export function restoreOwnership(object: LiveObject): Edit | undefined {
   const isOver = record ? record.kills.length === 0 : ownersOf(object, guardPath(object)).some(isPulumi);
   if (text === undefined || !isOver) return undefined;
 
-  const { ofKills, others } = split(object);
-  const previous = record?.previousManager;
-  const isPrevious = ({ manager, operation }: ManagedFields): boolean =>
-    manager === previous?.manager && operation === previous.operation;
-  const inherited = [flagsPath(object), guardPath(object)].reduce<JsonObject>((all, path) => {
-    const fields = fieldsAt({ manager: "", fieldsV1: ofKills }, path);
-    return fields ? union(all, fieldsFor(path, fields)) : all;
-  }, {});
-  const entries =
-    previous && !others.some(isPrevious)
-      ? [...others, { ...entryFor(object, previous.manager, {}), ...previous }]
-      : others;
-  const managedFields = entries.map((entry) =>
-    isPrevious(entry) ? { ...entry, fieldsV1: union(entry.fieldsV1, inherited) } : entry,
-  );
+  const managedFields = withKillFieldsIn(object, record?.previousManager, []);
   return { object: { ...object, metadata: { ...object.metadata, annotations, managedFields } }, manager: KILL_MANAGER };
+}
+
+/** Before a Patch carries kills: the same content, with their fields and their record in the Patch's field manager. */
+export function handedToPatch(object: LiveObject): Edit | undefined {
+  const entries = object.metadata.managedFields ?? [];
+  if (!entries.some(isKill)) return undefined;
+  const isPatch = (entry: ManagedFields | undefined): boolean => entry?.operation === "Apply" && isPulumi(entry);
+  const patch = [killRecordOf(object)?.previousManager, ...ownersOf(object, ["metadata", "labels"])].find(isPatch);
+  const managedFields = withKillFieldsIn(object, patch, [["metadata", "annotations", KILLS]]);
+  return patch && { object: { ...object, metadata: { ...object.metadata, managedFields } }, manager: KILL_MANAGER };
+}
+
+/** The object's `managedFields` without the kills' entry. `receiver` gets its flags, its guard and the `more` paths. */
+function withKillFieldsIn(
+  object: LiveObject,
+  receiver: KillRecord["previousManager"],
+  more: string[][],
+): ManagedFields[] {
+  const { ofKills, others } = split(object);
+  const isReceiver = ({ manager, operation }: ManagedFields): boolean =>
+    manager === receiver?.manager && operation === receiver.operation;
+  const inherited = [flagsPath(object), guardPath(object)].flatMap((path): JsonObject[] => {
+    const fields = fieldsAt({ manager: "", fieldsV1: ofKills }, path);
+    return fields ? [fieldsFor(path, fields)] : [];
+  });
+  const gained = [...inherited, ...more.map((path) => fieldsFor(path))].reduce((all, each) => union(all, each), {});
+  const entries =
+    receiver && !others.some(isReceiver)
+      ? [...others, { ...entryFor(object, receiver.manager, {}), ...receiver }]
+      : others;
+  return entries.map((entry) => (isReceiver(entry) ? { ...entry, fieldsV1: union(entry.fieldsV1, gained) } : entry));
 }
 
 /** The flags as they would be once every kill is released. */

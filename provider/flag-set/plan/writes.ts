@@ -16,12 +16,10 @@ export interface Write {
   /** The flags to compare: those that the object serves, and will serve. */
   before: string;
   after: string;
-  /** The flags and annotations that keep or end the object's kills. The Patch takes them by force. */
+  /** The flags and annotations that keep or end the object's kills. */
   carried?: Carried;
   /** Whether the Patch must stay as the state has it, since applying it would only undo something. */
   isHeldBack: boolean;
-  /** What was planned for. With it in the Patch, a kill or an edit that comes in between fails the write. */
-  resourceVersion?: string;
   refusals: Finding[];
 }
 
@@ -49,7 +47,6 @@ export function planWrite(set: NextSet, previous: Previous, object: LiveObject, 
     after: isNeeded ? (carried?.document ?? set.document) : documentIn(object),
     carried,
     isHeldBack: !isNeeded && (hasKills || (recorded?.isCarrying === true && (isCurrent || isEdited))),
-    resourceVersion: object.metadata.resourceVersion,
     refusals: isRefused ? [refuseOverEdit(set, object, edits, "This update would undo that edit.")] : [],
   };
 }

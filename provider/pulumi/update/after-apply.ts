@@ -1,10 +1,10 @@
 /** What follows once the children of an update are applied. */
 import * as pulumi from "@pulumi/pulumi";
-import { settleKills } from "../../cluster/kill-switch";
-import { referenceTo } from "../../cluster/objects";
+import { editObject, referenceTo } from "../../cluster/objects";
 import { layoutOf, type PodSpec } from "../../cluster/pod-spec";
 import { InvalidArguments } from "../../core/arguments";
 import { peek, type Value, Veiled } from "../../core/values";
+import { settleOwnership } from "../../flag-set/live/kill-edits";
 import { KILLS } from "../../flag-set/live/kills";
 import type { LiveObject } from "../../flag-set/live/managed-fields";
 import { planUpdate } from "../../flag-set/plan";
@@ -100,7 +100,9 @@ async function settle({ next, live, settings }: Planned, index: number, stored: 
   const seen = live.objects.get(next.sets[index]!.object);
   const uid = stored?.metadata.uid;
   if (!seen?.metadata.annotations?.[KILLS] || uid === undefined || live.kubectlFault !== undefined) return;
-  await withLiveObject(settings, { ...referenceTo(seen), uid }, settleKills).catch(clusterFault);
+  await withLiveObject(settings, { ...referenceTo(seen), uid }, (kubectl, object) =>
+    editObject(kubectl, object, settleOwnership),
+  ).catch(clusterFault);
 }
 
 /** A kill that came after the plan, to an object that the update leaves. Failing keeps Pulumi from deleting that. */

@@ -10,6 +10,7 @@ import { asPlanned } from "../../flag-set/plan/patch";
 import { inNamespace, isAsRecorded, isInPlace, type Previous } from "../../flag-set/plan/served";
 import type { Registrar } from "../registrar";
 import { hasEngine, updateHook } from "../sdk-workarounds";
+import { handOverKills, lookAgain } from "./hand-over";
 import { isToldByHook, needsHook, reviewOfPatch } from "./patch-hook";
 import { holdsSecret, type Planned, type Request } from "./planned";
 import { type ProviderSettings, providerSettings } from "./provider-kubectl";
@@ -48,11 +49,20 @@ export async function beginUpdate(request: Request, registrar: Registrar): Promi
       await untilReloaded({ deployment: { name: next.deployment!, namespace }, sets, since }, settings, component);
     }
     attempted = attemptOf(stored, previous, next, plan);
+    const isHandedOver = isApplying && live.kubectlFault === undefined;
+    if (isHandedOver) await handOverKills(next, live, plan, settings);
     const prepare = (object: FlagSetObject): FlagSetObject => {
       const set = next.sets[request.sets.indexOf(object.set)]!;
-      const planned = asPlanned(object, set, plan.writes.get(set.object), isAsRecorded(previous, set));
-      const inputs = { previous, next, live };
-      return needsHook(set, inputs) ? { ...planned, beforeUpdate: [reviewOfPatch(set, inputs, reporter)] } : planned;
+      const [inputs, seen] = [{ previous, next, live }, live.objects.get(set.object)];
+      const beforeUpdate = [
+        ...(needsHook(set, inputs) ? [reviewOfPatch(set, inputs, reporter)] : []),
+        ...(isHandedOver && seen && set.overwrites ? [lookAgain(set, seen, settings)] : []),
+      ];
+      const write = plan.writes.get(set.object);
+      return {
+        ...asPlanned(object, set, { write, isAsRecorded: isAsRecorded(previous, set), isHandedOver }),
+        beforeUpdate,
+      };
     };
     return { request, settings, stored, previous, next, live, plan, serial: attempted.serial, prepare };
   } finally {
