@@ -19,7 +19,7 @@ const during = (kind: string, work: () => Promise<unknown>): pulumi.ComponentRes
   ],
 });
 
-// One at a time, as a refusal fails every inline program in the process. sequences.test.ts mixes such updates.
+// sequences.test.ts mixes such updates.
 describeCluster("an update under a kill", ["flagd"], () => {
   before(ensureFeatureFlagCrd);
 

@@ -204,7 +204,7 @@ describeCluster("kill, release and status", ["flagd"], () => {
     });
   });
 
-  // Alone: these change this process's environment, and a fault that shows late fails every inline program in it.
+  // Alone: these change this process's environment.
   describe("where the program's own KUBECONFIG is of no use", () => {
     before(() => (process.env.KUBECONFIG = join(scratchFolder(), "none")));
     after(() => (process.env.KUBECONFIG = kubeconfig));
@@ -213,7 +213,7 @@ describeCluster("kill, release and status", ["flagd"], () => {
       const flagd = await Subject.create("no-kubectl");
       const up = (more = {}) => flagd.up({ replicas: 1, flagSets: [colorSet("red", "live", more)] }, { refresh: true });
       const otherCluster = createServer((_, response) =>
-        response.end(JSON.stringify({ metadata: { uid: "another" } })),
+        response.end(JSON.stringify({ metadata: { uid: "another" }, items: [] })),
       );
       const requests: string[] = [];
       otherCluster.on("request", ({ method }) => requests.push(method!));

@@ -21,7 +21,6 @@ const flagObjects = async (namespace: Namespace) =>
 describeCluster("a set that was edited by hand, and then moves to another object", [], () => {
   before(ensureFeatureFlagCrd);
 
-  // One at a time, as a refusal fails every inline program in the process.
   for (const [from, to, route] of [
     ["reload", "rollout", "library"],
     ["live", "reload", "plugin"],

@@ -42,7 +42,6 @@ describeCluster("live delivery on the operator's CRD", ["operator CRDs"], () => 
     });
   });
 
-  // These run alone, as a fault that shows late fails every inline program in the process.
   it("moves an untouched set to another object, but not one whose rule was deleted by hand", async () => {
     const namespace = await createNamespace("deleted-rule");
     const stack = await namespace.stack();

@@ -109,7 +109,6 @@ describeCluster("a public host", ["flagd", "gateway API"], () => {
     );
   });
 
-  // Alone, as a refusal fails every inline program in the process.
   it("is neither removed beside a new flag, nor left out by a target", async () => {
     const flagd = await Subject.create("private-refused");
     const [web, backend] = [set("web", { color }), set("backend", { pricing: hush })];

@@ -7,7 +7,7 @@ import { createNamespace, describeCluster } from "./harness";
 import { RealWorld } from "./real-world";
 
 // docs/testing.md says how to run more seeds, or an earlier release.
-const { PULUMI_FLAGD_SEEDS = "1 2", PULUMI_FLAGD_RELEASE } = process.env;
+const { PULUMI_FLAGD_SEEDS = "1 21", PULUMI_FLAGD_RELEASE } = process.env;
 const root = PULUMI_FLAGD_RELEASE ? releaseFolder(PULUMI_FLAGD_RELEASE) : checkout;
 
 describeCluster("sequences of ordinary changes, on a real node", ["flagd"], () => {
@@ -15,7 +15,6 @@ describeCluster("sequences of ordinary changes, on a real node", ["flagd"], () =
   before(ensureFeatureFlagCrd);
   after(() => console.log(`Steps reached: ${JSON.stringify(tally)}`));
 
-  // One at a time, as a refusal fails every inline program in the process.
   for (const seed of PULUMI_FLAGD_SEEDS.trim().split(/\s+/).map(Number)) {
     it(`keep every kill, change nothing when refused, and are summarised as they are served: seed ${seed}`, async () => {
       const namespace = await createNamespace("sequence");

@@ -9,6 +9,7 @@
 //     });
 //   });
 import { testedFlagdVersion } from "../../../tools/toolchain/programs";
+import "./own-failures";
 import { clusterFile, settings } from "./settings";
 
 export type { Untyped } from "../../support";
