@@ -2,6 +2,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
+import { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
 import { unicodeEscape } from "../base/json";
 import { peek, type Value, Veiled } from "../core/values";
 
@@ -104,6 +105,9 @@ export async function updateHook(
   );
 }
 
+/** How long a failed inline program gets to end by itself. */
+const STUCK_MS = 2000;
+
 /**
  * Ends an inline program's update, for a component that fails after its constructor has returned. The Automation API
  * tells the engine that the program is complete before it looks for errors, and the engine then deletes the children
@@ -112,9 +116,24 @@ export async function updateHook(
  */
 export function stopUpdate(): void {
   if (!isInlineProgram()) return;
-  const signalAndWaitForShutdown = (_: unknown, done: () => void): void => done();
-  Object.assign(pulumi.runtime.getMonitor()!, { signalAndWaitForShutdown });
+  const monitor = pulumi.runtime.getMonitor()!;
+  const timer = setTimeout(() => endStuckProgram(monitor), STUCK_MS).unref();
+  const signalAndWaitForShutdown = (_: unknown, done: () => void): void => {
+    clearTimeout(timer);
+    done();
+  };
+  Object.assign(monitor, { signalAndWaitForShutdown });
   void pulumi.log.error("The update stops here, and deletes nothing.");
+}
+
+/**
+ * A resource that depends on a failed component never gets its URN, and an inline program may wait for that for ever.
+ * The engine gives up on a program that registers a URN twice, here that of its own stack, and changes nothing for it.
+ */
+function endStuckProgram(monitor: NonNullable<ReturnType<typeof pulumi.runtime.getMonitor>>): void {
+  void pulumi.log.info("To end the program, its stack is registered twice. The duplicate URN needs no action.");
+  const request = new RegisterResourceRequest().setType(pulumi.runtime.rootPulumiStackTypeName);
+  monitor.registerResource(request.setName(`${pulumi.getProject()}-${pulumi.getStack()}`), () => undefined);
 }
 
 /**

@@ -75,14 +75,15 @@ export class RealWorld implements World {
       const { message } = error;
       const isPlanned =
         message.includes(PLANNED_FAILURE) ||
-        (target !== undefined && /--target|Target .* could not be found/.test(message));
-      const result = /has \d+ problems?:/.test(message)
-        ? "refused"
-        : isPlanned
-          ? "failed"
-          : /conflict/.test(message)
-            ? "conflict"
-            : undefined;
+        (target !== undefined && /--target|leaves out the Deployment|Target .* could not be found/.test(message));
+      const result =
+        /has \d+ problems?:/.test(message) && !message.includes("leaves out the Deployment")
+          ? "refused"
+          : isPlanned
+            ? "failed"
+            : /conflict/.test(message)
+              ? "conflict"
+              : undefined;
       if (!result) throw error;
       return { result, messages: messagesOf(error.run), error: error.run.errors[0] };
     }

@@ -84,6 +84,7 @@ describe("FlagdDeployment on the engine", () => {
     const featureFlag = "core.openfeature.dev/v1beta1:FeatureFlag";
     const expected = [
       ["::app", "test-test"],
+      ["$flagd:index:Attempt::app", "app"],
       ...set("default", "core/v1:ConfigMap::app-default.shell", "core/v1:ConfigMapPatch::app-default"),
       ...set("live", `${featureFlag}::app-live.shell`, `${featureFlag}Patch::app-live`),
       ...set("rolled", "core/v1:ConfigMap::app-rolled"),

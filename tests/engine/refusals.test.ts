@@ -12,7 +12,7 @@ type Fault = "breaking" | "Output" | undefined;
 function program(make: Make, { output }: typeof pulumi, fault: Fault) {
   const flags = { kept: { value: 1 }, ...(fault !== "breaking" && { old: { value: 1 } }) };
   const flagSets = [{ name: "app", onBreakingChange: "error", flags }];
-  make("FlagdDeployment", "web", { flagSets, replicas: output(fault === "Output" ? -1 : 1) });
+  return make("FlagdDeployment", "web", { flagSets, replicas: output(fault === "Output" ? -1 : 1) });
 }
 
 const target = ["**:Deployment::web"];
@@ -27,7 +27,7 @@ const tries = [
 
 const inline = (make: Make, path: () => string[]) => async () => {
   const stack = await createStack({ path: path() });
-  return { stack, use: (fault: Fault) => () => program(make, pulumi, fault) };
+  return { stack, use: (fault: Fault) => () => void program(make, pulumi, fault) };
 };
 
 async function inFolder() {
@@ -53,6 +53,21 @@ const routes: Record<string, () => Promise<{ stack: TestStack; use: (fault: Faul
 };
 
 describe("a refusal that comes after the constructor has returned", () => {
+  it("ends an inline program that waits for a resource which depends on the component", async () => {
+    const stack = await createStack();
+    const use = (fault: Fault) => () => {
+      const dependsOn = program(library(), pulumi, fault);
+      return { app: new pulumi.ComponentResource("test:index:App", "app", {}, { dependsOn }).urn };
+    };
+    await stack.up(use(undefined));
+    const [urns, manifests] = [await urnsOf(stack), stack.manifests()];
+    for (const options of [{}, { target, continueOnError: true }]) {
+      await assert.rejects(stack.up(use("breaking"), options), /\[breaking-change\]/);
+    }
+    assert.deepEqual([await urnsOf(stack), stack.manifests()], [urns, manifests]);
+    assert.deepEqual((await stack.up(use(undefined))).changes, []);
+  });
+
   for (const [route, start] of Object.entries(routes)) {
     it(`fails the update and deletes nothing, whatever it targets, in ${route}`, async () => {
       const { stack, use } = await start();

@@ -56,6 +56,7 @@ export async function afterApply(update: Planned, placed: Placed): Promise<Value
   await Promise.all(placed.sets.map(async (set, index) => settle(update, index, await set.stored())));
   const { objects, deployment, applied } = await flagsApplied(update, placed);
   await refuseLateKills(update);
+  keepMounted(update, objects, applied?.layout);
   await Promise.all(request.sets.map((set, index) => waitUntilServed(set, objects[index], deployment, settings)));
 
   const record = applied
@@ -119,6 +120,24 @@ async function refuseLateKills({ previous, next, live, settings }: Planned): Pro
   const { findings } = planUpdate(previous, next, { ...live, objects: new Map([...live.objects, ...fresh]) });
   const refusals = findings.filter(({ code }) => code === "flag-killed");
   if (refusals.length > 0) throw new InvalidArguments(refusals);
+}
+
+/** A `rollout` set's new ConfigMap, where `--target` has left the Deployment out. Failing keeps Pulumi from deleting the old one. */
+function keepMounted(
+  { previous, next }: Planned,
+  objects: (LiveObject | undefined)[],
+  layout: Layout | undefined,
+): void {
+  const left = next.sets.find((set, index) => {
+    const mounted = layout?.sources.find(({ setName }) => setName === set.name)?.object;
+    const made = objects[index]?.metadata.name;
+    return !isInPlace(set) && setIn(previous, set.object) && mounted && made && !mounted.endsWith(`/${made}`);
+  });
+  if (!left) return;
+  const message =
+    "The set has a new ConfigMap, but this update leaves out the Deployment, which still mounts the old one. " +
+    "That is kept. Run the update again, with the Deployment among its targets.";
+  throw new InvalidArguments([{ severity: "error", code: "not-served", path: left.path, message }]);
 }
 
 function recordOf(

@@ -10,7 +10,8 @@ const [on, off] = [process.on.bind(process), process.off.bind(process)];
 
 process.on = (event: string, listener: Listener) => {
   const run = getStore();
-  if (event !== "unhandledRejection" || run === outside) return on(event, listener);
+  const isOfProgram = run !== outside && process.listeners("uncaughtException").includes(listener);
+  if (event !== "unhandledRejection" || !isOfProgram) return on(event, listener);
   // Node calls it in the context of the promise that was rejected.
   wrapped.set(listener, (...args) => [run, outside].includes(getStore()) && listener(...args));
   return on(event, wrapped.get(listener)!);
