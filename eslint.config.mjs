@@ -3,7 +3,19 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 // Imports run one way: a folder of provider/ may import only those before it.
-const floors = ["base", "flags", "core", "flag-set", "daemon", "children", "cluster", "pulumi", "operator", "cli"];
+const floors = [
+  "base",
+  "flags",
+  "core",
+  "flag-set",
+  "project",
+  "daemon",
+  "children",
+  "cluster",
+  "pulumi",
+  "operator",
+  "cli",
+];
 const forbiddenImports = {
   ...Object.fromEntries(floors.slice(0, -1).map((folder, index) => [folder, floors.slice(index + 1)])),
   operator: ["pulumi", "cluster", "cli"],

@@ -10,6 +10,8 @@ export interface Finding {
   path: string;
   file?: string;
   line?: number;
+  /** In a project: the environment that has it, unless all have. */
+  environment?: string;
 }
 
 export function isError(finding: Finding): boolean {
@@ -17,8 +19,9 @@ export function isError(finding: Finding): boolean {
 }
 
 /** `flags.yaml:12: flags.f.state: The message. [code]`, with nothing that a terminal or Pulumi's colours act on. */
-export function formatFinding({ file, line, path, message, code }: Finding): string {
-  const text = `${[formatSource({ file, line }), path, message].filter(Boolean).join(": ")} [${code}]`;
+export function formatFinding({ file, line, path, message, code, environment }: Finding): string {
+  const where = environment === undefined ? undefined : `in ${environment}`;
+  const text = `${[formatSource({ file, line }), path, where, message].filter(Boolean).join(": ")} [${code}]`;
   return printable(text).replaceAll("<{%", "\\u003c{%");
 }
 

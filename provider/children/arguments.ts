@@ -75,6 +75,7 @@ export type { FeatureFlagCrdArgs, FeatureFlagCrdOutputs } from "../flag-set/feat
 export type {
   Delivery,
   FlagArgs,
+  FlagEnvironmentArgs,
   FlagOverrideArgs,
   FlagSetArgs,
   FlagSetOutputs,

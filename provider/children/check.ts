@@ -10,6 +10,7 @@ import { versionOf } from "../daemon/version";
 import { FLAG_DATA } from "../flag-set/arguments";
 import { type CheckedFlagSet, checkOwnFlagSets } from "../flag-set/check";
 import { checkApplications } from "../flag-set/used-by";
+import { checkDeploymentProject, checkHeaders, hasProject } from "../project/program";
 import { CHILDREN } from "./index";
 import type { DeploymentArguments, Settings } from "./settings";
 
@@ -17,16 +18,25 @@ import type { DeploymentArguments, Settings } from "./settings";
 export function checkDeployment(given: Given, compiled?: CheckedFlagSet[]): Checked<Settings> {
   const findings: Finding[] = [];
   const root = Cursor.root(withName(given), findings);
-  const args = checkShape<DeploymentArguments>(root, argumentsSpec("FlagdDeployment"), FLAG_DATA);
-  const name = args.at("name").value ?? "";
+  const written = checkShape<DeploymentArguments>(root, argumentsSpec("FlagdDeployment"), FLAG_DATA);
+  const name = written.at("name").value ?? "";
   const own = ownLabels(name);
-  const common = { ...args.value, name, ownLabels: own, defaults: checkDefaults(given.defaults, own, findings) };
-  checkLabels(args.at("labels"), own);
-  checkSharedAnnotations(args.at("annotations"));
-  checkHasFlags(args);
+  const common = { ...written.value, name, ownLabels: own, defaults: checkDefaults(given.defaults, own, findings) };
+  checkLabels(written.at("labels"), own);
+  checkSharedAnnotations(written.at("annotations"));
+  checkHasFlags(written);
 
-  const environment = { flagdVersion: versionOf(common), contextValues: common.contextValues };
-  const settings = { ...common, sets: compiled ?? checkOwnFlagSets(args, name, environment) };
+  const version = versionOf(common);
+  const opensProject = hasProject(written) && !compiled;
+  const project = opensProject ? checkDeploymentProject(written, { name, stack: given.stack, version }) : undefined;
+  // The other checks would take the project's sets for missing.
+  if (opensProject && !project) return { findings, value: { ...common, sets: [] } };
+  const args = project ? written.holding<DeploymentArguments>({ ...written.value, ...project.settings }) : written;
+  if (args.at("project").given) checkHeaders(args);
+
+  const surroundings = { flagdVersion: version, contextValues: common.contextValues };
+  const sets = compiled ?? project?.sets ?? checkOwnFlagSets(args, name, surroundings);
+  const settings = { ...common, ...project?.settings, sets };
   const hasSources = !isEmpty(args.at("sources")) || args.at("featureFlagSource").given;
   if (!compiled)
     checkApplications(
@@ -44,7 +54,10 @@ function checkHasFlags(args: Cursor<DeploymentArguments>): void {
     (text) => /^([a-z0-9][-a-z0-9]*\/)?[a-z0-9][-.a-z0-9]*$/.test(text),
     "does not name a FeatureFlagSource. Write name or namespace/name.",
   );
-  if (reference.absent && args.at("flags").absent && isEmpty(args.at("flagSets")) && isEmpty(args.at("sources"))) {
-    args.at("flags").error("flagd does not start without flags. Give flags, flagSets, sources or featureFlagSource.");
+  const isGiven = !reference.absent || !args.at("flags").absent || args.at("project").given;
+  if (!isGiven && isEmpty(args.at("flagSets")) && isEmpty(args.at("sources"))) {
+    args
+      .at("flags")
+      .error("flagd does not start without flags. Give flags, flagSets, project, sources or featureFlagSource.");
   }
 }

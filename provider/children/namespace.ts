@@ -5,23 +5,22 @@ import { checkDnsLabel } from "../core/names";
 import { peek, type Value } from "../core/values";
 import type { Finding } from "../base/finding";
 import type { DaemonSettings } from "../daemon/arguments";
-import type { OwnFlagsArguments } from "../flag-set/arguments";
 import { service } from "./service";
 
-type NamespaceSettings = Pick<DaemonSettings, "namespace" | "sources"> & OwnFlagsArguments;
+type NamespaceSettings = Pick<DaemonSettings, "namespace" | "sources" | "sets">;
 
 /**
  * The pods' namespace. It makes no object. Where `namespace` is left to the provider, the check that the pods can
  * mount their ConfigMaps has to wait for the Service, and this holds back the later children until it has passed.
  */
 export const podNamespace: Child<NamespaceSettings> = {
-  check(args) {
+  check(args, { sets }) {
     checkDnsLabel(args.at("namespace"));
-    checkMountable(mountedNamespaces(args), args.at("namespace").value);
+    checkMountable(mountedNamespaces(args, sets), args.at("namespace").value);
   },
   async build(settings, assembly) {
     const findings: Finding[] = [];
-    const mounted = mountedNamespaces(Cursor.root(settings, findings));
+    const mounted = mountedNamespaces(Cursor.root(settings, findings), settings.sets);
     if (mounted.length > 0) checkMountable(mounted, peek(await namespaceOfPods(assembly)));
     if (findings.length > 0) throw new InvalidArguments(findings);
     return [];
@@ -34,12 +33,13 @@ export async function namespaceOfPods(assembly: Assembly): Promise<Value<string>
 }
 
 /** The namespaces that arguments state for ConfigMaps which the pods mount. */
-function mountedNamespaces(args: ArgumentsOf<NamespaceSettings>): TextCursor[] {
+function mountedNamespaces(args: ArgumentsOf<NamespaceSettings>, sets: NamespaceSettings["sets"]): TextCursor[] {
   const sources = args.at("sources").items();
-  const sets = args.at("flagSets").items();
   return [
     ...sources.map((source) => source.at("configMap").at("namespace")),
-    ...sets.filter((set) => set.at("delivery").value !== "live").map((set) => set.at("namespace")),
+    ...sets
+      .filter(({ delivery }) => delivery !== "live")
+      .map(({ namespace, path }) => args.elsewhere(namespace, `${path}.namespace`)),
   ].filter((namespace) => namespace.given);
 }
 

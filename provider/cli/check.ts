@@ -4,11 +4,35 @@ import type { Finding } from "../base/finding";
 import { checkUsedBy, flagTypeOf } from "../flags/app-manifest";
 import { toFinding } from "../flags/raw-finding";
 import type { CheckedSet } from "../flags/model";
-import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, inputOf, parseCall, print, printFindings, UsageError } from "./command";
+import { compileEnvironment } from "../project/compile";
+import { mergeFindings } from "../project/environments";
+import { formatAnnotation } from "./annotations";
+import {
+  EXIT_BAD_INPUT,
+  EXIT_OK,
+  hasErrors,
+  inputOf,
+  oneOf,
+  parseCall,
+  print,
+  printFindings,
+  UsageError,
+} from "./command";
 import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";
+import { openProject, PROJECT, type ProjectCall, projectCall } from "./project-options";
+
+interface PathOptions {
+  with?: string[];
+  direct: boolean;
+  format: string;
+  "flagd-version": string;
+  "context-values"?: string;
+  "used-by"?: string[];
+}
 
 export async function run(argv: string[]): Promise<number> {
   const { values, positionals: paths } = parseCall(argv, {
+    ...PROJECT,
     ...WITH,
     ...FLAGD_VERSION,
     format: { type: "string", default: "text" },
@@ -16,10 +40,29 @@ export async function run(argv: string[]): Promise<number> {
     "context-values": { type: "string" },
     "used-by": { type: "string", multiple: true },
   });
-  if (paths.length === 0) throw new UsageError("Name a FILE or a folder to check, or - for standard input.");
-  if (values.format !== "text" && values.format !== "json") {
-    throw new UsageError(`--format is text or json, not "${values.format}".`);
-  }
+  const format = oneOf("format", values.format, ["text", "json", "github"]);
+  const usage = "Name a FILE or a folder to check, or - for standard input.";
+  const call = projectCall({ argv, ...values, usage }, paths);
+  const findings = call ? checkProject(call) : await checkPaths(paths, values);
+
+  if (format === "json") print(`${JSON.stringify(findings, null, 2)}\n`);
+  else if (format === "github") print(findings.map(formatAnnotation).join(""));
+  else printFindings(findings, process.stdout);
+  return hasErrors(findings) ? EXIT_BAD_INPUT : EXIT_OK;
+}
+
+function checkProject(call: ProjectCall): Finding[] {
+  const { project, environments, findings } = openProject(call);
+  if (!project) return findings;
+  return findings.concat(
+    mergeFindings(
+      project,
+      environments.map((environment) => [environment, compileEnvironment(project, environment).findings]),
+    ),
+  );
+}
+
+async function checkPaths(paths: string[], values: PathOptions): Promise<Finding[]> {
   if (values.direct && values.with)
     throw new UsageError("flagd itself reads each file alone, so --direct takes no --with.");
   const given = values["context-values"];
@@ -48,11 +91,8 @@ export async function run(argv: string[]): Promise<number> {
     const offered = sets.flatMap(({ flags }) => flags).map((flag) => ({ ...flag, type: flagTypeOf(flag.definition) }));
     findings = findings.concat(checkUsedBy(file, offered, false).map((raw) => toFinding(raw)));
   }
-
-  if (values.format === "json") print(`${JSON.stringify(findings, null, 2)}\n`);
-  else printFindings(findings, process.stdout);
-  if (values.format === "text" && sets.length === 0 && findings.length === 0) {
+  if (values.format !== "json" && sets.length === 0 && findings.length === 0) {
     print("No flags were found: the input holds only manifests of other kinds.\n", process.stderr);
   }
-  return hasErrors(findings) ? EXIT_BAD_INPUT : EXIT_OK;
+  return findings;
 }

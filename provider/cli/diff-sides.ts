@@ -24,6 +24,8 @@ export interface Side {
   leftOut: Finding[];
   /** The flags of the documents that cannot be loaded, as far as they can be read. */
   unloadedKeys: string[];
+  /** The keys that its files list under that name. */
+  allowBreaking: Set<string>;
   holdsNoDocument: boolean;
   unread: UnreadFlags[];
 }
@@ -61,9 +63,11 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
   const isLeftOut = (raw: RawFinding): boolean => name === "OLD" && isFatal(raw) && IN_SET_FIELD.has(raw.code);
   const stopsLoading = (raw: RawFinding): boolean => isFatal(raw) && !isLeftOut(raw);
   const unloadedKeys: string[] = [];
+  const allowBreaking = new Set<string>();
   const flags = documents.flatMap((document): ComparedFlag[] => {
     const known = rawFindings.length;
     const set = compileDocument(document, { skipsTests: true }, rawFindings)?.set;
+    for (const { key } of set?.allowBreaking ?? []) allowBreaking.add(key);
     const checked = set ? flagsOfSet(set, document.name) : [];
     // A file of a folder that cannot be joined spoils the whole set.
     if (!rawFindings.slice(document.parts ? 0 : known).some(stopsLoading)) return checked;
@@ -87,6 +91,7 @@ export async function readSide(name: "OLD" | "NEW", file: string, shared: string
       .filter(isLeftOut)
       .map((raw) => toWarning({ ...raw, message: `${raw.message} OLD is compared without it.` })),
     unloadedKeys,
+    allowBreaking,
     holdsNoDocument,
     unread: findUnreadFlags([input, ...shared.map((each) => ({ file: each }))], documents),
   };

@@ -1,7 +1,8 @@
 import { isError, type Finding } from "../base/finding";
 import { formatMarkdown, formatText, judgeSets, mayAffectUsers, mayBreak, type Verdict } from "../flags/compare";
 import { readContexts } from "../flags/compare/contexts";
-import { escapeUnsafe, showName } from "../flags/compare/show";
+import { formatJson } from "../flags/compare/format";
+import { showName } from "../flags/compare/show";
 import { quote } from "../base/wording";
 import {
   EXIT_BAD_INPUT,
@@ -14,21 +15,15 @@ import {
   printFindings,
   refuse,
 } from "./command";
+import { diffBase } from "./diff-base";
 import { readSide, whyNotComparable, type Side } from "./diff-sides";
 import { FLAGD_VERSION, readMoment, WITH } from "./flag-options";
+import { PROJECT, projectCall } from "./project-options";
 
 const FORMATS = {
   text: formatText,
   markdown: formatMarkdown,
-  json: (verdicts: Verdict[]): string =>
-    JSON.stringify(
-      verdicts.map((verdict) => verdict.explain()),
-      null,
-      2,
-    )
-      .split("\n")
-      .map(escapeUnsafe)
-      .join("\n"),
+  json: (verdicts: Verdict[]): string => formatJson(verdicts.map((verdict) => verdict.explain())),
 };
 
 export async function run(argv: string[]): Promise<number> {
@@ -36,15 +31,34 @@ export async function run(argv: string[]): Promise<number> {
     format: { type: "string", default: "text" },
     ...FLAGD_VERSION,
     ...WITH,
+    ...PROJECT,
+    base: { type: "string" },
     "old-with": WITH.with,
     "old-flagd-version": { type: "string" },
     at: { type: "string" },
     contexts: { type: "string" },
     "fail-on": { type: "string" },
   });
+  const format = oneOf("format", values.format, ["text", "markdown", "json"]);
+  const failOn = values["fail-on"] === undefined ? undefined : oneOf("fail-on", values["fail-on"], ["breaking", "any"]);
+  const at = values.at === undefined ? undefined : readMoment(values.at);
+  const readReal = async (): Promise<ReturnType<typeof readContexts> | undefined> =>
+    values.contexts === undefined ? undefined : readContexts(await inputOf(values.contexts));
+
+  const call = projectCall({ argv, ...values, usage: "Name it with --project, or compare OLD and NEW." }, positionals);
+  if (values.base !== undefined) {
+    if (!call) throw new UsageError("--base compares a project, and takes no OLD or NEW.");
+    const { findings = [], contexts } = (await readReal()) ?? {};
+    printFindings(findings);
+    if (hasErrors(findings)) return EXIT_BAD_INPUT;
+    return diffBase(values.base, call, { format, failOn, contexts, time: at && { at } });
+  }
+
   const [oldPath, newPath, surplus] = positionals;
   if (oldPath === undefined || newPath === undefined) {
-    throw new UsageError("Name OLD and NEW: each a file, a folder, or - for standard input.");
+    throw new UsageError(
+      "Name OLD and NEW: each a file, a folder, or - for standard input. For a project, give --base.",
+    );
   }
   if (surplus !== undefined) {
     throw new UsageError(`${quote(surplus)} is one argument too many. To compare several files, name their folder.`);
@@ -52,13 +66,10 @@ export async function run(argv: string[]): Promise<number> {
   if ([oldPath, newPath, values.contexts].filter((path) => path === "-").length > 1) {
     throw new UsageError("Only one input can be -, as standard input is read once.");
   }
-  const format = oneOf("format", values.format, ["text", "markdown", "json"]);
-  const failOn = values["fail-on"] === undefined ? undefined : oneOf("fail-on", values["fail-on"], ["breaking", "any"]);
-  const at = values.at === undefined ? undefined : readMoment(values.at);
 
   const before = await readSide("OLD", oldPath, values["old-with"] ?? values.with);
   const after = await readSide("NEW", newPath, values.with);
-  const real = values.contexts === undefined ? undefined : readContexts(await inputOf(values.contexts));
+  const real = await readReal();
   // A fault in the new flags often explains a surprising result. One in the old flags may be what the change mends.
   const needsFlagSet = ({ code }: Finding): boolean => code === "needs-flag-set";
   const isMended = (finding: Finding): boolean => needsFlagSet(finding) && !after.findings.some(needsFlagSet);
@@ -87,7 +98,7 @@ export async function run(argv: string[]): Promise<number> {
   process.stdout.write(`${text}\n`);
 
   if (failOn === "any") return isRepair || changes.some(mayAffectUsers) ? EXIT_BAD_INPUT : EXIT_OK;
-  const failing = failOn ? changes.filter(mayBreak) : [];
+  const failing = failOn ? changes.filter((change) => mayBreak(change) && !after.allowBreaking.has(change.flag)) : [];
   if (failing.length > 0 && !failing.some(({ breaking }) => breaking)) {
     const { flag } = failing[0] as Verdict;
     return refuse(`Flag ${showName(flag)} is undecided and has a split, so the change may reshuffle its users.`);

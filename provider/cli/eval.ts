@@ -15,6 +15,7 @@ import {
   UsageError,
 } from "./command";
 import { FLAGD_VERSION, readAttributes, readMoment, WITH } from "./flag-options";
+import { flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
 
 export async function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, {
@@ -23,18 +24,28 @@ export async function run(argv: string[]): Promise<number> {
     explain: { type: "boolean" },
     ...FLAGD_VERSION,
     ...WITH,
+    ...PROJECT,
   });
-  const [file, key, ...surplus] = positionals;
-  if (file === undefined || key === undefined) throw new UsageError("Name a FILE and a FLAG.");
+  const usage = "Name a FILE and a FLAG.";
+  const [paths, [key, ...surplus]] =
+    positionals.length > 1 ? [positionals.slice(0, 1), positionals.slice(1)] : [[], positionals];
+  if (key === undefined) throw new UsageError(`${usage} In a project, name a FLAG alone.`);
   if (surplus.length > 0)
     throw new UsageError(`${quote(surplus[0])} is one argument too many. Put --context's JSON in single quotes.`);
-  const context = readAttributes("context", values.context);
+  const given = readAttributes("context", values.context);
   const at = values.at === undefined ? new Date() : readMoment(values.at);
-  const flagdVersion = values["flagd-version"];
+  const call = projectCall({ argv, ...values, usage }, paths);
 
   // What flagd would load is evaluated, faults and all: that is how to see what a fault does.
   const inspection = { validation: "warn", shared: values.with, skipsTests: true } as const;
-  const { findings, sets } = inspectFlags(await inputOf(file), inspection, warnOfSize);
+  const { findings, sets, contextValues, flagdVersion } = call
+    ? flagsOfEnvironment(call, { isLenient: true })
+    : {
+        ...inspectFlags(await inputOf(paths[0]!), inspection, warnOfSize),
+        contextValues: {},
+        flagdVersion: values["flagd-version"],
+      };
+  const context = { ...given, ...contextValues };
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
 

@@ -19,6 +19,11 @@ const CLUSTER_OPTIONS = [
   "--kubeconfig FILE  as for kubectl, which must be on PATH",
 ];
 
+const PROJECT_OPTIONS = [
+  "--project FILE         the project, where no PATH is given (default: pulumi-flagd.yaml here or above)",
+  "--env NAME             one of its environments",
+];
+
 const EDIT_OPTIONS = [
   "--set SET          the set, where several have the flag",
   "--timeout SECONDS  how long to wait for the pods (default 15)",
@@ -33,43 +38,64 @@ const COMMANDS: Record<string, Command> = {
     details: ["FILE is YAML or JSON: FlagdDeployment arguments, with a name."],
   },
   check: {
-    usage: "check PATH... [--with PATH] [--used-by FILE] [--direct] [--format text|json]",
+    usage: "check [PATH...] [--env NAME] [--with PATH] [--used-by FILE] [--direct] [--format text|json|github]",
     summary: "Check flags for what would break in production, and run their tests.",
     details: [
       "PATH is flagd's JSON or YAML, FeatureFlag manifests, or a folder whose files make one set.",
+      "With no PATH, every environment of the project is checked.",
+      ...PROJECT_OPTIONS,
       "--with PATH            a shared file or folder, such as segments, that belongs to each set; may be repeated",
-      "--used-by FILE         an application's manifest, whose flags must all be there; may be repeated",
+      "--used-by FILE         an application's manifest, or a folder of them, whose flags must all be there; may be repeated",
       "--context-values JSON  the deployment's contextValues, for the tests",
       `--flagd-version V      the release whose splits the tests follow (default ${DEFAULT_FLAGD_VERSION})`,
       "--direct               flagd or kubectl gets each file as it is: what works only through a FlagSet is an error",
-      "--format json          print a list of {severity, code, message, path, file, line}",
+      "--format json          print a list of {severity, code, message, path, file, line, environment}",
+      "--format github        annotate the lines of a pull request, in GitHub Actions",
     ],
   },
   eval: {
-    usage: "eval PATH FLAG [--context JSON] [--explain]",
+    usage: "eval [PATH] FLAG [--env NAME] [--context JSON] [--explain]",
     summary: "Print {variant, value, reason} as flagd would answer.",
     details: [
       "PATH is a flag file, or a folder whose files make one set.",
-      `--context JSON     the evaluation context, such as '{"targetingKey": "user-1"}'`,
-      "--explain          add why: the conditions that were tried, and the user's place in a split",
-      "--at TIME          the time that rules see, such as 2027-03-01T09:00:00Z (default: now)",
-      "--with PATH        a shared file or folder that belongs to the set; may be repeated",
-      `--flagd-version V  the release whose splits to follow (default ${DEFAULT_FLAGD_VERSION})`,
+      ...PROJECT_OPTIONS,
+      `--context JSON         the evaluation context, such as '{"targetingKey": "user-1"}'`,
+      "--explain              add why: the conditions that were tried, and the user's place in a split",
+      "--at TIME              the time that rules see, such as 2027-03-01T09:00:00Z (default: now)",
+      "--with PATH            a shared file or folder that belongs to the set; may be repeated",
+      `--flagd-version V      the release whose splits to follow (default ${DEFAULT_FLAGD_VERSION})`,
+    ],
+  },
+  build: {
+    usage: "build [PATH] [--env NAME] [--force FLAG=VARIANT] [--out FILE]",
+    summary:
+      "Write one plain flagd document, for flagd or a provider's file mode on a laptop, in a test or in a bucket.",
+    details: [
+      "PATH is a flag file, or a folder whose files make one set.",
+      ...PROJECT_OPTIONS,
+      "--force FLAG=VARIANT   give everyone that variant; may be repeated",
+      "--out FILE             replace this file in one step, and keep it on an error (default: standard output)",
+      "--with PATH            a shared file or folder that belongs to the set; may be repeated",
+      "--context-values JSON  attributes to write into the rules, as an environment's are",
+      `--flagd-version V      the release whose splits the tests follow (default ${DEFAULT_FLAGD_VERSION})`,
     ],
   },
   manifest: {
-    usage: "manifest PATH [--with PATH]",
+    usage: "manifest [PATH] [--env NAME] [--with PATH]",
     summary: "Print the OpenFeature CLI's manifest, from which it generates typed accessors.",
     details: [
       "PATH is a flag file, or a folder whose files make one set.",
-      "--with PATH  a shared file or folder; may be repeated",
+      ...PROJECT_OPTIONS,
+      "--with PATH            a shared file or folder; may be repeated",
     ],
   },
   diff: {
-    usage: "diff OLD NEW [--format text|markdown|json] [--fail-on breaking|any]",
+    usage: "diff (OLD NEW | --base REF [--env NAME]) [--format text|markdown|json] [--fail-on breaking|any]",
     summary: "Say which users a change of flags moves, and what it breaks.",
     details: [
       "OLD and NEW are each a flag file, a folder whose files make one set, or -.",
+      "--base REF             compare a project with that git revision, and exit with 1 where a preview would fail",
+      ...PROJECT_OPTIONS,
       "--with PATH            a shared file or folder that belongs to both sides; may be repeated",
       "--old-with PATH        takes the place of --with for OLD, where the shared files change too",
       "--format F             text (default), markdown for a pull request's comment, or json, which lists every flag",

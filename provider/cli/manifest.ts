@@ -12,17 +12,18 @@ import {
   UsageError,
 } from "./command";
 import { WITH } from "./flag-options";
+import { flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
 
 export async function run(argv: string[]): Promise<number> {
-  const { values, positionals } = parseCall(argv, WITH);
+  const { values, positionals } = parseCall(argv, { ...PROJECT, ...WITH });
   const [path, surplus] = positionals;
-  if (path === undefined || surplus !== undefined)
-    throw new UsageError("Name one file or folder. Add others with --with.");
-  const { findings, sets } = inspectFlags(
-    await inputOf(path),
-    { shared: values.with, skipsTests: true },
-    checkStatedFields,
-  );
+  const usage = "Name one file or folder. Add others with --with.";
+  if (surplus !== undefined) throw new UsageError(usage);
+  const call = projectCall({ argv, ...values, usage }, positionals);
+  const { findings: found, sets } = call
+    ? flagsOfEnvironment(call, { isLenient: true })
+    : inspectFlags(await inputOf(path!), { shared: values.with, skipsTests: true });
+  const findings = [...found, ...sets.flatMap(checkStatedFields)];
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
   if (sets.length === 0)

@@ -2,8 +2,7 @@ import { checkDeployment } from "../children/check";
 import { invalidArgument, InvalidArguments } from "../core/arguments";
 import { isRecord } from "../core/values";
 import type { Finding } from "../base/finding";
-import { readDocuments, type SourceDocument } from "../flags";
-import { parsePath } from "../base/json";
+import { locateIn, readDocuments } from "../flags/read/documents";
 import type { Manifest } from "../core/child";
 import { renderManifests } from "../children/render";
 import { yamlText } from "../core/yaml-text";
@@ -22,7 +21,7 @@ export async function run(argv: string[]): Promise<number> {
   for (const document of documents) {
     const rendered = await renderDocument(document.value);
     manifests.push(...rendered.manifests);
-    for (const finding of rendered.findings) findings.push(located(finding, document, input.file));
+    for (const finding of rendered.findings) findings.push(locateIn(document, input.file, finding));
   }
   printFindings(findings);
   if (hasErrors(findings)) return EXIT_BAD_INPUT;
@@ -50,14 +49,4 @@ async function renderDocument(args: unknown): Promise<{ manifests: Manifest[]; f
     if (!(error instanceof InvalidArguments)) throw error;
     return { manifests: [], findings: [...findings, ...error.findings] };
   }
-}
-
-/** A finding in a flag file keeps its own place. */
-function located(finding: Finding, document: SourceDocument, file: string | undefined): Finding {
-  if (finding.file !== undefined) return finding;
-  const steps = parsePath(finding.path);
-  // A line inside a `document` counts from that argument's own.
-  const offset = finding.line !== undefined && document.isBlock(steps.slice(0, 3)) ? finding.line : 0;
-  const line = document.lineOf(steps);
-  return { ...finding, file, line: line === undefined ? undefined : line + offset };
 }

@@ -13,6 +13,8 @@ export interface Given {
   resourceName: string;
   args: unknown;
   defaults: unknown;
+  /** The stack's name. The commands have none. */
+  stack?: string;
 }
 
 /** `value` can be used only when no finding is an error. */

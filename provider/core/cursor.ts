@@ -70,6 +70,11 @@ export class Cursor<T> {
     return new Cursor(value, this.path, this.findings, this.secret, this.unknown);
   }
 
+  /** Another spot, whose findings go to the same list. */
+  elsewhere<U>(value: U, path: string): Cursor<U> {
+    return Cursor.root(value, this.findings, path);
+  }
+
   /** Fails a known value that does not pass. The message starts with the value, unless it is secret. */
   require(passes: (value: Content<T>) => boolean, complaint: string): void {
     if (this.value !== undefined && !passes(this.value)) this.reject(complaint);

@@ -42,6 +42,8 @@ export interface FlagArgs {
    * @default false
    */
   public?: Input<boolean>;
+  /** What differs in each of a project's environments, by its name. */
+  environments?: Input<Record<string, Input<FlagEnvironmentArgs>>>;
   /** What the flag is for. */
   description?: Input<string>;
   /** The team that answers for the flag. */
@@ -71,6 +73,18 @@ export interface FlagOverrideArgs {
   forceVariant?: Input<string>;
 }
 
+/** Changes to single fields of one flag, in one environment of a project. */
+export interface FlagEnvironmentArgs extends FlagOverrideArgs {
+  /** Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag. */
+  value?: Input<AnyValue>;
+  /** Replaces the flag's `rules` or `targeting`. */
+  rules?: Input<Input<FlagRuleArgs>[]>;
+  /** Replaces the flag's `split` or `rollout`. */
+  split?: Input<SplitArgs>;
+  /** Replaces the flag's `public`. */
+  public?: Input<boolean>;
+}
+
 /** What a flag must answer for one context. */
 export interface FlagTestArgs {
   /** The test's title. */
@@ -91,10 +105,32 @@ export interface FlagTestArgs {
   variant?: Input<string | null>;
   /** The value that the flag must give. */
   value?: Input<AnyValue>;
+  /**
+   * The environments of the project in which it runs.
+   * @default all
+   */
+  environments?: Input<Input<string>[]>;
 }
 
-/** A set of flags, given as exactly one of `flags`, `document`, `file` and `files`. */
-export interface FlagSetArgs {
+/** Where a component takes its flags from a project. */
+interface ProjectArgs {
+  /**
+   * A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A
+   * deployment serves all of its sets, and a FlagSet the one of its own name.
+   */
+  project?: string;
+  /**
+   * One of the project's environments.
+   * @default the stack's name
+   */
+  environment?: string;
+}
+
+/** A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`. */
+export interface FlagSetArgs extends SetArgs, ProjectArgs {}
+
+/** What a standalone set and a deployment's own have in common. */
+interface SetArgs {
   /**
    * The name of the Kubernetes object. Changing it replaces the object.
    * @default the resource's name
@@ -119,7 +155,7 @@ export interface FlagSetArgs {
   file?: string;
   /** Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together. */
   files?: string[];
-  /** Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type. */
+  /** Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type. */
   usedBy?: string[];
   /** The id by which clients select these flags. */
   flagSetId?: Input<string>;
@@ -182,7 +218,7 @@ export interface FlagSetArgs {
 }
 
 /** A deployment's own set of flags. */
-export interface NamedFlagSetArgs extends FlagSetArgs {
+export interface NamedFlagSetArgs extends SetArgs {
   /**
    * The set's name. Its object is `<deployment>-<name>`, and it is mounted at `/etc/flagd/<name>/flags.json`, a path
    * that clients' `source=` selectors see.
@@ -203,14 +239,17 @@ export interface FlagSetOutputs {
 }
 
 /** A FlagdDeployment's own flags. */
-export interface OwnFlagsArgs {
+export interface OwnFlagsArgs extends ProjectArgs {
   /** Flags by key: short for a last entry of `flagSets` named `default`. */
   flags?: Input<Record<string, Input<FlagArgs>>>;
-  /** The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. */
+  /**
+   * The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with
+   * the name of a set of `project` adds to that set, as with `overrides`.
+   */
   flagSets?: NamedFlagSetArgs[];
   /**
-   * Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that
-   * type. With `sources`, a missing one is only a warning.
+   * Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of
+   * the sets, with that type. With `sources`, a missing one is only a warning.
    */
   usedBy?: string[];
 }
@@ -221,7 +260,7 @@ type FlagData = (typeof FLAG_DATA)[number] | "evaluators";
 
 export type FlagSetArguments = Settled<Omit<FlagSetArgs, FlagData>> & Partial<Record<FlagData, unknown>>;
 
-export interface OwnFlagsArguments {
+export interface OwnFlagsArguments extends ProjectArgs {
   flags?: unknown;
   flagSets?: FlagSetArguments[];
   usedBy?: string[];

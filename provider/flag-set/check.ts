@@ -10,6 +10,7 @@ import { derive, peek, reveal, type Value, Veiled } from "../core/values";
 import type { FlagSetInput } from "../flags/compile";
 import type { Finding } from "../base/finding";
 import { DEFAULT_FLAGD_VERSION, parseFlagdVersion } from "../flags/flagd-version";
+import type { CheckedSet } from "../flags/model";
 import { type Delivery, FLAG_DATA, type FlagSetArguments, type OwnFlagsArguments } from "./arguments";
 import { type CompiledFlagSet, compileFlagSet } from "./compile";
 import { sharedKeys } from "./shared-keys";
@@ -31,6 +32,8 @@ export interface CheckedFlagSet extends Pick<
   | "allowBreaking"
   | "flagdVersion"
   | "contextValues"
+  | "file"
+  | "files"
 > {
   name: string;
   /** The name of its ConfigMap or FeatureFlag, before any hash. */
@@ -40,16 +43,27 @@ export interface CheckedFlagSet extends Pick<
   delivery: Delivery;
   content: Value<CompiledFlagSet>;
   secretFlags: SecretFlags;
+  /** Its flags as they were written and checked, unless they are faulty, unknown or a secret. */
+  checked?: CheckedSet;
+  /** The keys that applications read, where a project lists every application. */
+  neededKeys?: ReadonlySet<string>;
 }
 
-/** The deployment's settings that affect flag tests. */
-type Environment = Pick<FlagSetArguments, "flagdVersion" | "contextValues">;
+/** What a set is compiled with, beside its own arguments: the settings of its deployment or its project. */
+export type Surroundings = Pick<FlagSetArguments, "flagdVersion" | "contextValues"> &
+  Pick<FlagSetInput, "environment" | "skipsTests" | "load">;
 
 export interface StandaloneFlagSet extends Owner {
   set: CheckedFlagSet;
 }
 
-export function checkStandaloneFlagSet(given: Given): Checked<StandaloneFlagSet> {
+/** Checks a FlagSet's flags. It gives no set where it reports an error that leaves none. */
+export type StandaloneCheck = (args: Cursor<FlagSetArguments>, defaults: Defaults) => CheckedFlagSet | undefined;
+
+export function checkStandaloneFlagSet(
+  given: Given,
+  check: StandaloneCheck = checkWithoutProject,
+): Checked<StandaloneFlagSet> {
   const findings: Finding[] = [];
   const args = checkShape<FlagSetArguments>(
     Cursor.root(withName(given), findings),
@@ -58,16 +72,21 @@ export function checkStandaloneFlagSet(given: Given): Checked<StandaloneFlagSet>
   );
   const defaults = checkDefaults(given.defaults, MANAGED_BY, findings);
   checkObjectName(args.at("name"));
-  const delivery = args.at("delivery");
-  if (delivery.value === "rollout") {
-    delivery.error(
-      "A rollout deletes the old ConfigMap, which a deployment elsewhere still mounts. " +
-        'Move the set into the deployment\'s flagSets, or use "reload" or "live".',
-    );
+  const set = check(args, defaults);
+  if (set?.delivery === "rollout") {
+    args
+      .at("delivery")
+      .error(
+        "A rollout deletes the old ConfigMap, which a deployment elsewhere still mounts. " +
+          'Move the set into the deployment\'s flagSets, or use "reload" or "live".',
+      );
   }
+  return { findings, value: { set: set!, defaults, ownLabels: MANAGED_BY } };
+}
+
+export function checkWithoutProject(args: Cursor<FlagSetArguments>, defaults: Defaults): CheckedFlagSet {
   const flagdVersion = args.at("flagdVersion").raw ?? versionOfStackImage(defaults);
-  const set = { ...checkFlagSet(args, MANAGED_BY, { flagdVersion }), flagdVersion };
-  return { findings, value: { set, defaults, ownLabels: MANAGED_BY } };
+  return { ...checkFlagSet(args, MANAGED_BY, { flagdVersion }), flagdVersion };
 }
 
 /** A tag that is no version leaves a standalone set with the default, by which its splits can be tested. */
@@ -77,21 +96,22 @@ function versionOfStackImage({ image }: Defaults): Value<string> | undefined {
     : derive(image, (name) => (parseFlagdVersion(tagOf(name)) ? tagOf(name) : DEFAULT_FLAGD_VERSION));
 }
 
-/** A deployment's `flagSets`, then its `flags`, in the order in which they win. */
+/** A deployment's `flagSets`, then its `flags`, in the order in which they win. An entry for a project's set is left out. */
 export function checkOwnFlagSets(
   args: Cursor<OwnFlagsArguments>,
   deploymentName: string,
-  environment: Environment,
+  surroundings: Surroundings,
+  projectSets: string[] = [],
 ): CheckedFlagSet[] {
   const checkOwn = (set: Cursor<FlagSetArguments>): CheckedFlagSet => {
-    const checked = checkFlagSet(set, ownLabels(deploymentName), environment);
+    const checked = checkFlagSet(set, ownLabels(deploymentName), surroundings);
     return { ...checked, objectName: objectNameOf(deploymentName, checked.name) };
   };
   const named = args.at("flagSets").items();
   const names = named.map((set) => set.at("name"));
   names.forEach(checkDnsLabel);
   checkDistinct(names, (earlier) => `is already ${earlier}. Give each set a name of its own.`);
-  const sets = named.map(checkOwn);
+  const sets = named.filter((set) => !projectSets.includes(set.at("name").value ?? "")).map(checkOwn);
 
   if (args.at("flags").given) {
     for (const name of names) {
@@ -107,10 +127,10 @@ export function objectNameOf(deploymentName: string, setName: string): string {
   return `${deploymentName}-${setName}`;
 }
 
-function checkFlagSet(
+export function checkFlagSet(
   set: Cursor<FlagSetArguments>,
   own: Record<string, string>,
-  environment: Environment,
+  surroundings: Surroundings,
 ): CheckedFlagSet {
   checkDnsLabel(set.at("namespace"));
   checkLabels(set.at("labels"), own);
@@ -122,15 +142,19 @@ function checkFlagSet(
   }
   const name = set.at("name").value ?? "";
   const secretFlags = new Veils(veilsOf(deliveredParts(given), isSecret)).flagKeys;
-  const content = set.unknown ? Veiled.unknown<CompiledFlagSet>() : compile(set, environment, secretFlags);
+  const { content, checked }: Content = set.unknown
+    ? { content: Veiled.unknown() }
+    : compile(set, surroundings, secretFlags);
   if (given.usedBy) checkApplications(set.at("usedBy"), [content], { validation: peek(given.validation) });
   if (adopt === true && delivery === "reload" && content instanceof Veiled && content.secret) {
     const risk =
       "An import stores the ConfigMap's data in the state as plain text, and a refresh adds the secret flags.";
     set.at("adopt").warn(`${risk} Run pulumi up a second time before any refresh: that encrypts it.`);
   }
-  return { ...given, name, objectName: name, path: set.path, delivery, adopt, content, secretFlags };
+  return { ...given, name, objectName: name, path: set.path, delivery, adopt, content, checked, secretFlags };
 }
+
+type Content = Pick<CheckedFlagSet, "content" | "checked">;
 
 /** The arguments that decide what flagd gets. */
 function deliveredParts(set: FlagSetArguments): Record<string, unknown> {
@@ -142,11 +166,7 @@ function isSecret(part: unknown): boolean {
   return reveal(part).secret;
 }
 
-function compile(
-  set: Cursor<FlagSetArguments>,
-  inherited: Environment,
-  secretFlags: SecretFlags,
-): Value<CompiledFlagSet> {
+function compile(set: Cursor<FlagSetArguments>, inherited: Surroundings, secretFlags: SecretFlags): Content {
   const given = set.value ?? {};
   const delivered = deliveredParts(given);
   const { flagdVersion = inherited.flagdVersion, contextValues = inherited.contextValues } = given;
@@ -156,7 +176,11 @@ function compile(
   // Tests cannot change what is delivered, so while they cannot run, the content stays known and a preview exact.
   const tests = reveal<unknown>(tested);
 
-  const { findings, compiled } = compileFlagSet({
+  const { environment, skipsTests, load } = inherited;
+  const { findings, compiled, checked } = compileFlagSet({
+    environment,
+    skipsTests,
+    load,
     ...(content.content as FlagSetInput),
     ...(tests.known ? (tests.content as FlagSetInput) : { skipsTests: true }),
     validation: validation.known ? validation.content : "warn",
@@ -173,6 +197,6 @@ function compile(
     const base = isArgument ? set.path : origin;
     set.report({ ...finding, path: [base, finding.path].filter(Boolean).join(".") });
   }
-  if (!compiled) return Veiled.unknown(content.secret);
-  return content.secret ? Veiled.secret(compiled) : compiled;
+  if (!compiled) return { content: Veiled.unknown(content.secret) };
+  return content.secret ? { content: Veiled.secret(compiled) } : { content: compiled, checked };
 }

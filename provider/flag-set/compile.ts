@@ -6,7 +6,7 @@ import { type Finding, isError } from "../base/finding";
 import { type RawFinding, toFinding } from "../flags/raw-finding";
 import type { JsonObject } from "../base/json";
 import { formatSize } from "../flags/limits";
-import { placeOfField, type Report } from "../flags/model";
+import { type CheckedSet, isForced, placeOfField, type Report } from "../flags/model";
 import type { Delivery, Validation } from "./arguments";
 import { toFlagSpec } from "./feature-flag";
 import { deliveredSize, deliveredText } from "./text";
@@ -37,10 +37,16 @@ export interface CompiledFlagSet {
   hasSplit: boolean;
   /** The flags that have a `forceVariant`. */
   forced: [flag: string, variant: string][];
+  /** The entries at the top of its files. */
+  allowBreaking: (Pick<Finding, "file" | "line"> & { key: string })[];
 }
 
 /** Reads, checks and tests a set of flags. `compiled` is absent when a finding is an error or a part is unknown. */
-export function compileFlagSet(input: DeliveryInput): { findings: Finding[]; compiled?: CompiledFlagSet } {
+export function compileFlagSet(input: DeliveryInput): {
+  findings: Finding[];
+  compiled?: CompiledFlagSet;
+  checked?: CheckedSet;
+} {
   const { delivery = "reload", secret = [], unknown = [] } = input;
   const rawFindings: RawFinding[] = [];
   const compilation = compileInput(withoutUnknownFlags(input, unknown), rawFindings);
@@ -52,7 +58,9 @@ export function compileFlagSet(input: DeliveryInput): { findings: Finding[]; com
   const findings = rawFindings
     .filter((raw) => !unknowns.touch(raw))
     .map((raw) => toFinding(secrets.withhold(raw), { validation }));
-  return !compiled || unknown.length > 0 || findings.some(isError) ? { findings } : { findings, compiled };
+  return !compiled || unknown.length > 0 || findings.some(isError)
+    ? { findings }
+    : { findings, compiled, checked: compilation.set };
 }
 
 function refusePublicSecrets({ set, report }: Compilation, secretFlags: SecretFlags): void {
@@ -81,10 +89,11 @@ export function fitForDelivery({ set, report }: Compilation, delivery: Delivery)
   const splits =
     text.includes('"fractional"') && set.flags.some(({ definition }) => hasSplit(definition.targeting ?? null));
   const forced = set.flags
-    .filter(({ entry }) => entry.override?.forced)
+    .filter(({ entry }) => isForced(entry))
     .map(({ key, definition }): [string, string] => [key, definition.defaultVariant!])
     .sort();
-  return { text, flagSpec, keys, hasSplit: splits, forced, ...inSet(set.flagSetId) };
+  const allowBreaking = set.allowBreaking.map(({ key, place }) => ({ key, ...set.locate(place) }));
+  return { text, flagSpec, keys, hasSplit: splits, forced, allowBreaking, ...inSet(set.flagSetId) };
 }
 
 /** For a file on its own, which may never go into a ConfigMap. */

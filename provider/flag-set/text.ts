@@ -42,7 +42,7 @@ function joinLines(lines: string[], isList: boolean, rest: JsonObject): string {
   return escapeGarbled(`{"flags":${isList ? `[${body}]` : `{${body}}`}${others.join("")}}\n`);
 }
 
-function byIdentity(a: CheckedFlag, b: CheckedFlag): number {
+export function byIdentity(a: CheckedFlag, b: CheckedFlag): number {
   if (a.key !== b.key) return a.key < b.key ? -1 : 1;
   return (a.flagSetId ?? "") < (b.flagSetId ?? "") ? -1 : 1;
 }

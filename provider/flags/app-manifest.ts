@@ -1,10 +1,10 @@
 /** The OpenFeature CLI's manifest, from which it generates typed accessors: what an application needs of its flags. */
 import type { RawFinding } from "./raw-finding";
+import type { Finding } from "../base/finding";
 import { groupBy } from "../base/group-by";
-import { getOwn, isObject, type Json, type JsonObject } from "../base/json";
-import type { Compilation } from "./compile";
-import { type CheckedFlag, child, type FlagDefinition } from "./model";
-import { readSource } from "./read/documents";
+import { formatPath, getOwn, type Json, type JsonObject } from "../base/json";
+import { type CheckedFlag, type CheckedSet, child, type FlagDefinition, pathOf, type Place } from "./model";
+import { type Need, readNeeds } from "./read/needs";
 import { quote } from "../base/wording";
 
 const ZERO_VALUES = { boolean: false, string: "", integer: 0, float: 0, object: {} };
@@ -30,8 +30,18 @@ const isFlagType = (name: Json | undefined): name is FlagType =>
 const isReadableAs = (type: FlagType | undefined, needed: FlagType): boolean =>
   type === needed || (type === "integer" && needed === "float");
 
-/** Reports a stated `flagType` or `defaultValue` that an application could not use with the flag's variants. */
-export function checkStatedFields({ set, report }: Compilation): void {
+/** Warns of a stated `flagType` or `defaultValue` that an application could not use with the flag's variants. */
+export function checkStatedFields(set: CheckedSet): Finding[] {
+  const findings: Finding[] = [];
+  const warn = (place: Place, message: string): void => {
+    findings.push({
+      severity: "warning",
+      code: "app-flag-type",
+      message,
+      path: formatPath(pathOf(place)),
+      ...set.locate(place),
+    });
+  };
   for (const { key, definition, entry } of set.flags) {
     const { flagType = null, defaultValue = null } = entry.fields;
     const actual = flagTypeOf(definition);
@@ -39,12 +49,13 @@ export function checkStatedFields({ set, report }: Compilation): void {
     const stated = flagType ?? actual;
     if (!isFlagType(stated) || !isReadableAs(actual, stated)) {
       const message = `Flag ${quote(key)} states the flagType ${quote(stated)}, but its variants are of the type ${actual}. Correct it, or leave it out.`;
-      report("app-flag-type", child(entry.place, "flagType"), message, "warning");
+      warn(child(entry.place, "flagType"), message);
     } else if (defaultValue !== null && !isReadableAs(flagTypeOf({ variants: { defaultValue } }), stated)) {
       const message = `Flag ${quote(key)} states the defaultValue ${quote(defaultValue)}, which is not of the type ${stated}. Correct it, or leave it out.`;
-      report("app-flag-type", child(entry.place, "defaultValue"), message, "warning");
+      warn(child(entry.place, "defaultValue"), message);
     }
   }
+  return findings;
 }
 
 /**
@@ -68,21 +79,18 @@ export function manifestOf(flags: CheckedFlag[]): JsonObject {
 }
 
 /** `offered` is in the order in which the flags win. With `mayHaveMore`, flagd also has sources that were not read. */
-export function checkUsedBy(file: string, offered: OfferedFlag[], mayHaveMore: boolean): RawFinding[] {
-  const { documents, rawFindings } = readSource({ file });
-  const [document] = documents;
-  if (rawFindings.length > 0) return rawFindings;
-  const needs = isObject(document?.value) ? document.value.flags : undefined;
-  if (!document || !isObject(needs)) {
-    const message =
-      'An application\'s manifest is {"flags": {KEY: {"flagType": …}}}. Write one with pulumi-flagd manifest.';
-    return [{ code: "invalid-app-manifest", message, path: [], file }];
-  }
+export function checkNeeds(needs: Need[], offered: OfferedFlag[], mayHaveMore: boolean): RawFinding[] {
   const byKey = groupBy(offered, ({ key }) => key);
-  return Object.entries(needs).flatMap(([key, need]): RawFinding[] => {
-    const raw = faultOf(key, isObject(need) ? need.flagType : undefined, byKey, mayHaveMore);
-    return raw ? [{ ...raw, path: ["flags", key], file, line: document.lineOf(["flags", key]) }] : [];
+  return needs.flatMap(({ key, flagType, file, line }): RawFinding[] => {
+    const raw = faultOf(key, flagType, byKey, mayHaveMore);
+    return raw ? [{ ...raw, path: ["flags", key], file, line }] : [];
   });
+}
+
+export function checkUsedBy(path: string, offered: OfferedFlag[], mayHaveMore: boolean): RawFinding[] {
+  const rawFindings: RawFinding[] = [];
+  const needs = readNeeds(path, rawFindings);
+  return [...rawFindings, ...checkNeeds(needs, offered, mayHaveMore)];
 }
 
 function faultOf(

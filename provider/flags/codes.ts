@@ -86,10 +86,12 @@ export const CODES = {
   "zero-weights": ["warning", "Every weight of a split is 0, so everyone gets the default variant."],
   // Overrides and tests
   "invalid-override": ["fatal", "An override names an unknown flag, field or variant."],
+  "unknown-environment": ["fatal", "An environment is named that the project lacks."],
+  "invalid-environment": ["fatal", "A flag's environments are malformed, or change a field that they cannot."],
   "invalid-test": ["fatal", "A test is malformed or names an unknown flag."],
   "test-failed": ["fatal", "A test got another answer than it expects."],
   "test-expires": ["warning", 'A test passes now, but will fail from a time in its flag\'s rules. Give it "at".'],
-  "test-skipped": ["warning", "A flag's tests are skipped while forceVariant, or an override of its rollout, is set."],
+  "test-skipped": ["warning", "A test is skipped: for forceVariant, an override of a rollout, or lack of a project."],
   "split-not-predictable": ["error", "A test reaches a split that cannot be predicted. Set flagdVersion."],
   // Applications
   "invalid-app-manifest": ["fatal", "A file in usedBy is not a manifest of the OpenFeature CLI."],

@@ -16,6 +16,8 @@ export interface FlagSetInput extends FlagSource, Testing {
   flagSetId?: string;
   overrides?: unknown;
   tests?: unknown;
+  /** Takes the place of `loadSource`, for a caller that compiles the same files more than once. */
+  load?: (source: FlagSource, rawFindings: RawFinding[]) => FlagDocument | undefined;
 }
 
 export interface Testing extends Tests.TestEnvironment {
@@ -33,7 +35,7 @@ export interface Compilation {
 
 /** Reads, checks and tests a set of flags, as `compileDocument` does. */
 export function compileInput(input: FlagSetInput, rawFindings: RawFinding[]): Compilation | undefined {
-  const document = loadSource(input, rawFindings);
+  const document = (input.load ?? loadSource)(input, rawFindings);
   const options = readOptions(input, rawFindings);
   return document && options && compileDocument(document, options, rawFindings);
 }
@@ -42,7 +44,7 @@ type CompileOptions = SetOptions & Testing;
 
 function readOptions(input: FlagSetInput, rawFindings: RawFinding[]): CompileOptions | undefined {
   const known = rawFindings.length;
-  const { flagSetId, flagdVersion, contextValues, skipsTests } = input;
+  const { flagSetId, flagdVersion, contextValues, environment, skipsTests } = input;
   const overrides = toJson(input.overrides ?? null, ["overrides"], rawFindings);
   const tests = toJson(input.tests ?? null, ["tests"], rawFindings);
   const isReadable = rawFindings.length === known;
@@ -53,7 +55,15 @@ function readOptions(input: FlagSetInput, rawFindings: RawFinding[]): CompileOpt
     rawFindings.push({ code: "invalid-flag-set-id", level: "fatal", path: ["flagSetId"], message });
   }
   if (!isReadable) return undefined;
-  return { flagSetId: isValidId ? flagSetId : undefined, overrides, tests, flagdVersion, contextValues, skipsTests };
+  return {
+    flagSetId: isValidId ? flagSetId : undefined,
+    overrides,
+    tests,
+    flagdVersion,
+    contextValues,
+    environment,
+    skipsTests,
+  };
 }
 
 /** Adds a document's findings to `rawFindings`. The result is fit to deliver only if none of them is an error. */

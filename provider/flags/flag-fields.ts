@@ -15,8 +15,10 @@ export interface FlagField extends Field {
   reader: "flagd" | "set" | "note";
   /** It gives some users another variant than the default, so `forceVariant` removes it. */
   isRule?: true;
-  /** Where an override may give it: the other fields that the override then removes. */
-  override?: string[];
+  /** Who may replace it. An environment may replace all that an override may. */
+  replacedBy?: "override" | "environment";
+  /** The field that goes when this one is replaced, as a flag has only one of the two. */
+  excludes?: string;
 }
 
 const isText = (value: Json): boolean => typeof value === "string";
@@ -30,36 +32,62 @@ const isRuleList = (value: Json): boolean =>
 export const FLAG_FIELDS: Readonly<Record<string, FlagField>> = {
   state: {
     reader: "flagd",
-    override: [],
+    replacedBy: "override",
     aliases: ["status"],
     fits: (value) => typeof value === "string" && /^(?:en|dis)abled$/i.test(value),
   },
-  variants: { reader: "flagd", override: [], aliases: ["variations", "values"], fits: isObject },
+  variants: { reader: "flagd", replacedBy: "override", aliases: ["variations", "values"], fits: isObject },
   defaultVariant: {
     reader: "flagd",
-    override: [],
+    replacedBy: "override",
     aliases: ["default", "defaultvalue", "defaultvariation"],
     fits: (value) => !isObject(value),
   },
   targeting: {
     reader: "flagd",
     isRule: true,
-    override: ["rules"],
+    replacedBy: "override",
+    excludes: "rules",
     aliases: ["rule", "rules", "targetingrule", "targetingrules"],
     fits: holdsObjects,
   },
   metadata: { reader: "flagd", fits: isObject },
   // A flag whose `value` is misspelt has no variants, which is an error of its own.
-  value: { reader: "set", fits: () => false },
-  rules: { reader: "set", isRule: true, aliases: ["targetingrule", "targetingrules"], fits: isRuleList },
-  rollout: { reader: "set", isRule: true, override: ["split"], fits: (value) => isObject(value) && "variant" in value },
+  value: { reader: "set", replacedBy: "environment", fits: () => false },
+  rules: {
+    reader: "set",
+    isRule: true,
+    replacedBy: "environment",
+    excludes: "targeting",
+    aliases: ["targetingrule", "targetingrules"],
+    fits: isRuleList,
+  },
+  rollout: {
+    reader: "set",
+    isRule: true,
+    replacedBy: "override",
+    excludes: "split",
+    fits: (value) => isObject(value) && "variant" in value,
+  },
   split: {
     reader: "set",
     isRule: true,
+    replacedBy: "environment",
+    excludes: "rollout",
     aliases: ["experiment", "abtest"],
     fits: (value) => isObject(value) && "variants" in value,
   },
-  public: { reader: "set", aliases: ["ispublic", "clientside"], fits: (value) => typeof value === "boolean" },
+  public: {
+    reader: "set",
+    replacedBy: "environment",
+    aliases: ["ispublic", "clientside"],
+    fits: (value) => typeof value === "boolean",
+  },
+  environments: {
+    reader: "set",
+    aliases: ["env", "envs", "stages"],
+    fits: (value) => isObject(value) && Object.values(value).some(isObject),
+  },
   description: { reader: "note", fits: isText },
   owner: { reader: "note", fits: isText },
   expires: { reader: "note", fits: isText },
@@ -72,4 +100,5 @@ function namesWhere(test: (field: FlagField) => boolean): readonly string[] {
 export const FLAGD_FIELDS = namesWhere(({ reader }) => reader === "flagd") as readonly (keyof FlagDefinition)[];
 export const SET_FIELDS = namesWhere(({ reader }) => reader === "set");
 export const RULE_FIELDS = namesWhere(({ isRule }) => isRule === true);
-export const OVERRIDE_FIELDS = [...namesWhere(({ override }) => override !== undefined), "forceVariant"];
+export const OVERRIDE_FIELDS = [...namesWhere(({ replacedBy }) => replacedBy === "override"), "forceVariant"];
+export const ENVIRONMENT_FIELDS = [...namesWhere(({ replacedBy }) => replacedBy !== undefined), "forceVariant"];

@@ -25,12 +25,29 @@ export interface FlagEntry {
   key: string;
   fields: JsonObject;
   place: Place;
-  /** The fields that come from an override, and that override's place. */
-  override?: { fields: ReadonlySet<string>; place: Place; forced: boolean };
+  /** What the flag's own `environments` has replaced. */
+  environment?: Replacement;
+  /** What the set's `overrides` has replaced after that. */
+  override?: Replacement;
+}
+
+/** The fields that were replaced, where that was written, and whether it has a `forceVariant`. */
+export interface Replacement {
+  fields: ReadonlySet<string>;
+  place: Place;
+  forced: boolean;
+}
+
+export function replacementOf({ override, environment }: FlagEntry, field: string): Replacement | undefined {
+  return override?.fields.has(field) ? override : environment?.fields.has(field) ? environment : undefined;
+}
+
+export function isForced({ override, environment }: FlagEntry): boolean {
+  return (override ?? environment)?.forced ?? false;
 }
 
 export function placeOfField(entry: FlagEntry, field: string): Place {
-  return child(entry.override?.fields.has(field) ? entry.override.place : entry.place, field);
+  return child((replacementOf(entry, field) ?? entry).place, field);
 }
 
 /** The fields that flagd reads, with their types checked and every `$ref` inlined. */
@@ -67,6 +84,8 @@ export interface CheckedSet {
   flags: CheckedFlag[];
   metadata: JsonObject;
   flagSetId: string | undefined;
+  /** The keys at the top of its files whose breaking change is meant. */
+  allowBreaking: { key: string; place: Place }[];
   /** Neither for a place in a program's arguments. */
   locate(place: Place): { file?: string; line?: number };
   /** Where the shared condition or evaluator was written that a part of a rule was inlined from. */

@@ -1,6 +1,6 @@
 import { getOwn, isObject, kindOf, type Json, type JsonObject } from "../base/json";
 import { FLAG_FIELDS, OVERRIDE_FIELDS, RULE_FIELDS } from "./flag-fields";
-import { child, type FlagEntry, type Place, type Report } from "./model";
+import { child, type FlagEntry, type Place, type Replacement, type Report } from "./model";
 import { variantSpeltAs } from "./read/yaml-scalar";
 import { chooseFrom, quote } from "../base/wording";
 
@@ -36,19 +36,24 @@ export function applyOverrides(entries: FlagEntry[], overrides: Json, report: Re
   }
   return entries.map((entry) => {
     const override = valid.get(entry.key);
-    return override ? apply(entry, override, child(OVERRIDES, entry.key), report) : entry;
+    if (!override) return entry;
+    const { fields, replacement } = replaceFields(entry, override, child(OVERRIDES, entry.key), report);
+    return { ...entry, fields, override: replacement };
   });
 }
 
-function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Report): FlagEntry {
-  const { forceVariant = null, ...changes } = override;
-  // Null leaves the state alone: taken as "no state", it would switch a disabled flag on.
-  if (changes.state === null) delete changes.state;
-  if (changes.rollout === null) delete changes.rollout;
+/** A flag's fields under an override or an environment, which stands at `place`. */
+export function replaceFields(
+  entry: FlagEntry,
+  { forceVariant = null, ...changes }: JsonObject,
+  place: Place,
+  report: Report,
+): { fields: JsonObject; replacement: Replacement } {
+  // Null leaves these alone: taken as "no state", it would switch a disabled flag on.
+  for (const name of ["state", "rules", "rollout", "split", "public"]) if (changes[name] === null) delete changes[name];
+  const excluded = Object.keys(changes).map((name) => getOwn(FLAG_FIELDS, name)?.excludes);
   const fields = { ...entry.fields, ...changes };
-  for (const name of Object.keys(changes)) {
-    for (const replaced of getOwn(FLAG_FIELDS, name)?.override ?? []) delete fields[replaced];
-  }
+  for (const name of excluded) if (name !== undefined && !(name in changes)) delete fields[name];
   if (changes.targeting === null) delete fields.targeting;
   if (isObject(changes.rollout)) fields.rollout = overRollout(entry.fields.rollout, changes.rollout);
   const forced = forceVariant !== null;
@@ -64,7 +69,7 @@ function apply(entry: FlagEntry, override: JsonObject, place: Place, report: Rep
       report("invalid-override", child(place, "forceVariant"), message);
     }
   }
-  return { ...entry, fields, override: { fields: new Set(Object.keys(changes)), place, forced } };
+  return { fields, replacement: { fields: new Set(Object.keys(changes)), place, forced } };
 }
 
 /** `{ percent }` alone holds the flag's own rollout at that share, with the same users. */

@@ -1,13 +1,15 @@
 import { momentsIn } from "./calls";
+import { about } from "./check/entries";
+import { checkEnvironmentName, type EnvironmentChoice, NEEDS_PROJECT } from "./environments";
 import { UnpredictableSplit, createEvaluator, type Answer } from "./evaluate";
 import { DEFAULT_FLAGD_VERSION } from "./flagd-version";
 import { canonicalJson, getOwn, isObject, isSameJson, kindOf, type Json, type JsonObject } from "../base/json";
-import { child, type CheckedFlag, type CheckedSet, type Place, type Report } from "./model";
+import { child, type CheckedFlag, type CheckedSet, isForced, type Place, type Report } from "./model";
 import { parseMoment, whyNoMoment } from "./moment";
 import { variantSpeltAs } from "./read/yaml-scalar";
 import { chooseFrom, quote } from "../base/wording";
 
-const FIELDS = ["flag", "context", "variant", "value", "name", "at", "description"];
+const FIELDS = ["flag", "context", "variant", "value", "name", "at", "description", "environments"];
 
 /** How many of a rule's future moments a test without `at` is tried at. */
 const MOST_MOMENTS = 100;
@@ -18,6 +20,8 @@ export interface TestEnvironment {
   flagdVersion?: string;
   /** As in flagd, they win over the caller's context. */
   contextValues?: JsonObject;
+  /** Given in a project. */
+  environment?: EnvironmentChoice;
 }
 
 export interface TestList {
@@ -39,9 +43,9 @@ export function runTests(set: CheckedSet, lists: TestList[], environment: TestEn
     skipped.add(flag.key);
   };
 
-  for (const test of lists.flatMap((list) => readTests(list, flags, report))) {
+  for (const test of lists.flatMap((list) => readTests(list, flags, environment.environment, report))) {
     const { key, definition, entry } = test.flag;
-    if (entry.override?.forced) {
+    if (isForced(entry)) {
       skip(
         test,
         `The tests of flag ${quote(key)} are skipped: forceVariant gives everyone ${quote(definition.defaultVariant)}. Remove it to run them again.`,
@@ -120,6 +124,7 @@ interface Test {
 function readTests(
   { tests, place: list, isInFile }: TestList,
   flags: Map<string, CheckedFlag>,
+  environment: EnvironmentChoice | undefined,
   report: Report,
 ): Test[] {
   const reportMisfit = (place: Place, message: string): [] => {
@@ -133,6 +138,8 @@ function readTests(
     const place = child(list, index);
     const misfit = misfitOf(test);
     if (misfit) return reportMisfit(misfit.field === undefined ? place : child(place, misfit.field), misfit.message);
+    if (!runsIn(environment, (test as JsonObject).environments ?? null, child(place, "environments"), report))
+      return [];
     const { flag: key, variant, value, name, context, at = null } = test as JsonObject & { flag: string };
     const flag = flags.get(key);
     const moment = typeof at === "string" ? parseMoment(at) : undefined;
@@ -162,6 +169,22 @@ function readTests(
     }
     return [];
   });
+}
+
+/** `names` is the test's `environments`. */
+function runsIn(environment: EnvironmentChoice | undefined, names: Json, place: Place, report: Report): boolean {
+  if (names === null) return true;
+  if (!Array.isArray(names) || names.length === 0) {
+    report("invalid-test", place, 'Give "environments" as a list of names, or leave it out to run the test in all.');
+    return false;
+  }
+  if (!environment) {
+    report("test-skipped", place, `The test is for some environments, and is skipped. ${NEEDS_PROJECT}`);
+    return false;
+  }
+  const reportTest = about(() => "The test", report);
+  names.forEach((name, index) => checkEnvironmentName(name, environment, child(place, index), reportTest));
+  return names.includes(environment.name);
 }
 
 function misfitOf(test: Json): { field?: string; message: string } | undefined {

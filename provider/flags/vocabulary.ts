@@ -34,5 +34,5 @@ export const FLAGD_WORDS: ReadonlySet<string> = new Set([
   ...Object.keys(FLAG_FIELDS),
   ...["flags", "$evaluators", "evaluators", "$ref", "flagSetId", "spec", "flagSpec", "featureFlagSpec"],
   ...["document", "file", "overrides", "forceVariant", "tests", "validation", "flagdVersion"],
-  ...["files", "steps", "percent", "conditions", "when", "serve", "any", "not", "weight"],
+  ...["files", "steps", "percent", "conditions", "when", "serve", "any", "not", "weight", "allowBreaking"],
 ]);

@@ -2,8 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Checked } from "../core/arguments";
 import { flagListing, flagSetObject, flagSetOutputs } from "../flag-set";
 import type { FlagSetArgs, FlagSetOutputs } from "../flag-set/arguments";
-import { checkStandaloneFlagSet, type StandaloneFlagSet } from "../flag-set/check";
+import type { StandaloneFlagSet } from "../flag-set/check";
 import { DEFAULT_FLAGD_VERSION } from "../flags/flagd-version";
+import { checkFlagSetArguments } from "../project/program";
 import { Component, type Registration } from "./component";
 import { guardSize } from "./guard-size";
 import { rememberSet } from "./known-sets";
@@ -30,7 +31,7 @@ export class FlagSet extends Component<StandaloneFlagSet, FlagSetOutputs> {
   declare readonly selector: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: FlagSetArgs, opts?: pulumi.ComponentResourceOptions) {
-    const inputs = new Inputs(`FlagSet "${name}"`, name, args, checkStandaloneFlagSet);
+    const inputs = new Inputs(`FlagSet "${name}"`, name, args, checkFlagSetArguments);
     // Earlier format versions store these inputs. Their removal would be an update, which drops the record.
     const ignoreChanges = [...(opts?.ignoreChanges ?? []), "flags", "location"];
     super("FlagSet", inputs, { ...opts, ignoreChanges });

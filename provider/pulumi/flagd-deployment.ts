@@ -103,7 +103,7 @@ export class FlagdDeployment extends Component<Settings, FlagdDeploymentOutputs>
       args: { ...(given.args as object), flagSets: [], flags: {} },
     }));
     const placeSet = (object: FlagSetObject): Registered => {
-      const own = inputs.dependencies((given) => argumentsOfSet(given, settings.sets.indexOf(object.set)));
+      const own = inputs.dependencies((given) => argumentsOfSet(given, object.set));
       return new OwnFlagSet(update.prepare(object), registrar, [...shared, ...own]).placed;
     };
     const before = async (child: Child, { placed }: Assembly<Registered>): Promise<void> => {
@@ -142,8 +142,8 @@ function flagsAndPods(placed: Assembly<Registered>["placed"]): Placed {
   return { sets: placed(flagSets), home: placed(service)[0]!, deployment: placed(deployment)[0] };
 }
 
-/** The set of `flags` comes after those of `flagSets`. */
-function argumentsOfSet({ args }: Given, index: number): unknown {
+/** A set of the project may have none. */
+function argumentsOfSet({ args }: Given, { name, path }: FlagSetObject["set"]): unknown {
   const { flagSets, flags } = args as OwnFlagsArguments;
-  return flagSets?.[index] ?? flags;
+  return path === "flags" ? flags : flagSets?.find((set) => set.name === name);
 }

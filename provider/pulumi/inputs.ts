@@ -31,7 +31,7 @@ export class Inputs<S> {
       if (checked.findings.some(isError)) throw new FlagdError(subject, checked.findings);
       return checked;
     };
-    this.given = this.copy({ resourceName, args: args ?? {}, defaults: readStackDefaults() });
+    this.given = this.copy({ resourceName, args: args ?? {}, defaults: readStackDefaults(), stack: pulumi.getStack() });
     const early = accept(this.given);
     this.early = early.value;
     this.settled = this.outputs.size > 0 ? this.settle(this.given).then(accept) : Promise.resolve(early);

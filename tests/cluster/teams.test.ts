@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensureFeatureFlagCrd, Subject } from "./fixtures";
 import { createNamespace, describeCluster, direct, evaluate, eventually, gateway, image, sideBySide } from "./harness";
@@ -9,7 +11,7 @@ describeCluster("flags for teams", ["flagd"], () => {
   sideBySide((scenario) => {
     for (const environment of ["staging", "production"]) {
       scenario(
-        `examples/teams serves ${environment}, and browsers only one team's flags`,
+        `examples/teams serves ${environment}, and browsers only the public flags`,
         ["gateway API"],
         async () => {
           const namespace = await createNamespace(environment);
@@ -18,6 +20,9 @@ describeCluster("flags for teams", ["flagd"], () => {
             folder: "examples/teams",
             config: { environment, ...route, "flagd:image": image },
           });
+          // The example is for the default image, which splits users otherwise than the one here.
+          const project = join(stack.automation.workspace.workDir, "pulumi-flagd.yaml");
+          appendFileSync(project, `flagdVersion: ${image.split(":")[1]}\n`);
           const { outputs, warnings } = await stack.up();
           assert.deepEqual(
             warnings.filter((text) => !/\[(expired-flag|log-flood)\]/.test(text)),
@@ -30,11 +35,13 @@ describeCluster("flags for teams", ["flagd"], () => {
             `http://${namespace.host()}`,
           ];
           assert.equal((await eventually("a public flag", () => evaluate(outside, "banner-color"))).value, "#f00");
-          await assert.rejects(evaluate(outside, "new-checkout"), /FLAG_NOT_FOUND/);
+          assert.equal((await evaluate(outside, "new-checkout")).value, environment === "staging");
+          for (const key of ["max-cart-items", "pricing-page"])
+            await assert.rejects(evaluate(outside, key), /FLAG_NOT_FOUND/);
           const staff = { email: "staff@example.com" };
           assert.equal((await eventually("the Service", () => evaluate(inside, "max-cart-items", staff))).value, 500);
           const isLaunched = environment === "staging" || Date.now() >= Date.parse("2031-03-08T09:00:00Z");
-          assert.equal((await evaluate(inside, "new-checkout")).value, isLaunched);
+          assert.equal((await evaluate(inside, "gift-wrap")).value, isLaunched);
         },
       );
     }

@@ -304,6 +304,8 @@ export const everyArgument = {
 
 /** The arguments that cannot stand beside some of `everyArgument`. */
 export const excludedArguments = {
+  project: join(__dirname, "project/pulumi-flagd.yaml"),
+  environment: "a",
   replicas: 2,
   serviceAccountName: "a",
   podDisruptionBudget: { enabled: true, maxUnavailable: 1 },

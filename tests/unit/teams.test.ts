@@ -83,14 +83,13 @@ describe("tests", () => {
   });
 
   it("run at their own time, and do not stop an override that holds a rollout", () => {
-    const files = [example("flags/checkout"), example("flags/segments.yaml")];
-    const tests = [{ name: "early", flag: "new-checkout", at: "2031-03-01T08:59:59Z", variant: "on" }];
-    const lasting = (input: object) =>
-      verdicts({ files, ...input }).filter((verdict) => verdict !== "warning expired-flag");
+    const files = [example("flags/checkout/gift-wrap.yaml"), example("flags/segments.yaml")];
+    const tests = [{ name: "early", flag: "gift-wrap", at: "2031-03-01T08:59:59Z", variant: "on" }];
+    const lasting = (input: object) => verdicts({ files, ...input });
     assert.deepEqual(lasting({}), []);
     assert.deepEqual(lasting({ tests }), ["error test-failed"]);
     assert.deepEqual(lasting({ tests: [{ ...tests[0], at: "2031-03-01T09:00" }] }), ["error invalid-test"]);
-    assert.deepEqual(lasting({ overrides: { "new-checkout": { rollout: { percent: 0 } } } }), ["warning test-skipped"]);
+    assert.deepEqual(lasting({ overrides: { "gift-wrap": { rollout: { percent: 0 } } } }), ["warning test-skipped"]);
   });
 });
 
@@ -100,7 +99,7 @@ describe("eval --explain", () => {
       pulumiFlagd([
         "eval",
         example("flags/checkout"),
-        "new-checkout",
+        "gift-wrap",
         ...shared,
         "--explain",
         "--at",
@@ -111,14 +110,14 @@ describe("eval --explain", () => {
     ).explanation;
 
   it("tells the rules as they were written, with their lines, and the place in a split", () => {
-    const file = example("flags/checkout/new-checkout.yaml");
+    const file = example("flags/checkout/gift-wrap.yaml");
     assert.deepEqual(explain({ targetingKey: "customer-17", email: "a@b.c" }, "2031-03-02"), [
       `Rule 1 (${file}:7), when staff (email ends with "@example.com"), does not hold: email is "a@b.c".`,
       `Rule 2 (${file}:8), when in-staging (environment is "staging"), does not hold: environment is missing.`,
       `The rollout (${file}:9) applies.`,
       "The step in force began at 2031-03-01T09:00:00Z: the time is 2031-03-02T00:00:00Z.",
-      'The split places the user at 3.433 of 100: targetingKey is "customer-17". It gives "on" from 0 to 10, "off" from 10 to 100.',
-      'So the variant is "on".',
+      'The split places the user at 75.623 of 100: targetingKey is "customer-17". It gives "on" from 0 to 10, "off" from 10 to 100.',
+      'So the variant is "off".',
     ]);
     assert.deepEqual(explain({}, "2031-03-02").slice(-2), [
       "The split cannot place the user: targetingKey is missing.",

@@ -1,7 +1,7 @@
 import { format } from "prettier";
 import manifest from "../../package.json";
 import { readExample } from "../schema/examples";
-import { flagFileSchema } from "../schema/flag-file-schema";
+import { flagFileSchema, projectFileSchema } from "../schema/file-schemas";
 import { ADDRESS, locationsAt } from "../schema/identity";
 import { kubernetesTypes } from "../schema/kubernetes-types";
 import { packageSchema } from "../schema/package-schema";
@@ -9,6 +9,10 @@ import { argumentReference } from "./argument-reference";
 import type { Files } from "./files";
 
 export const SCHEMA_FILE = "provider/schema.json";
+
+function editorSchema(schema: object): Promise<string> {
+  return format(JSON.stringify(schema, undefined, 2), { parser: "json", printWidth: 120 });
+}
 
 /** The generated files that need Node alone. */
 export async function schemaFiles(): Promise<Files & Record<typeof SCHEMA_FILE, string>> {
@@ -19,10 +23,8 @@ export async function schemaFiles(): Promise<Files & Record<typeof SCHEMA_FILE, 
     "provider/core/kubernetes-types.json": await format(JSON.stringify(kubernetesTypes(text), undefined, 2), {
       parser: "json",
     }),
-    "flags.schema.json": await format(JSON.stringify(flagFileSchema(schema), undefined, 2), {
-      parser: "json",
-      printWidth: 120,
-    }),
+    "flags.schema.json": await editorSchema(flagFileSchema(schema)),
+    "project.schema.json": await editorSchema(projectFileSchema(schema)),
     "package.json": `${JSON.stringify({ ...manifest, repository: locationsAt(ADDRESS).repository }, undefined, 2)}\n`,
     "examples/go/go.mod": readExample("go/go.mod"),
     "examples/go/main.go": readExample("go/main.go"),

@@ -1,6 +1,7 @@
 import { type Checked, invalidArgument } from "../../core/arguments";
 import { peek, type Value, Veiled } from "../../core/values";
 import { type Finding, isError } from "../../base/finding";
+import { quoteAll } from "../../base/wording";
 import { checkDeployment } from "../check";
 import type { Settings } from "../settings";
 import { mapFeatureFlagSource } from "./map";
@@ -30,7 +31,10 @@ export function checkWithFeatureFlagSource(
 
   const mapped = mapFeatureFlagSource(peek(spec));
   const { sets, defaults, ownLabels, ...own } = before.value;
-  const after = checkDeployment({ resourceName: own.name, args: withFeatureFlagSource(own, mapped), defaults }, sets);
+  const after = checkDeployment(
+    { resourceName: own.name, args: withFeatureFlagSource(own, mapped, sets), defaults },
+    sets,
+  );
   const known = new Set(before.findings.map(({ message }) => message));
   const findings: Finding[] = [
     ...mapped.findings.map((finding) => ({ ...finding, path: `FeatureFlagSource ${id}: spec.${finding.path}` })),
@@ -38,6 +42,13 @@ export function checkWithFeatureFlagSource(
       .filter(({ message }) => !known.has(message))
       .map((finding) => ({ ...finding, path: `${finding.path}, with FeatureFlagSource ${id} merged in` })),
   ];
+  const added = Object.keys(mapped.args.contextValues ?? {}).filter(
+    (key) => !Object.hasOwn(own.contextValues ?? {}, key),
+  );
+  if (own.project !== undefined && added.length > 0) {
+    const message = `The FeatureFlagSource ${id} adds the contextValues ${quoteAll(added)}, which no review sees. State them in ${own.project}.`;
+    findings.push({ ...invalidArgument("featureFlagSource", message), code: "contradicts-project" });
+  }
   if (!after.value.sources?.length && after.value.sets.length === 0 && !findings.some(isError)) {
     return refuse(`The FeatureFlagSource ${id} lists no sources, and flagd does not start without flags. Add one.`);
   }

@@ -11,6 +11,7 @@ import type { MappedArguments, MappedFeatureFlagSource } from "./mapped";
 export function withFeatureFlagSource(
   own: DeploymentArguments,
   { args }: MappedFeatureFlagSource,
+  sets: DeploymentArguments["flagSets"] = own.flagSets,
 ): DeploymentArguments {
   const { sources, env = [], ...settings } = args;
   const takenOver = setByPassthrough(own);
@@ -19,7 +20,7 @@ export function withFeatureFlagSource(
   );
   const inheritedEnv = env.filter(({ name }) => inheritsVariable(own, name));
   const address = (source: Source): string | undefined => addressOf(source, own.namespace);
-  const repeated = new Set([...(own.sources ?? []), ...liveSets(own)].map(address));
+  const repeated = new Set([...(own.sources ?? []), ...liveSets({ name: own.name, flagSets: sets })].map(address));
   repeated.delete(undefined);
 
   const merged = {

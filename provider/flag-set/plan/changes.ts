@@ -2,24 +2,35 @@
 import type { Finding } from "../../base/finding";
 import { groupBy } from "../../base/group-by";
 import { isSameJson } from "../../base/json";
-import { quoteAll } from "../../base/wording";
-import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, mayBreak, type Verdict } from "../../flags/compare";
+import { type ComparedFlag, formatText, judgeSets, mayAffectUsers, type Verdict } from "../../flags/compare";
+import type { CompareOptions } from "../../flags/compare/compare-sets";
 import { withStaticContext } from "../../flags/context-values";
 import { identityOf } from "../../flags/model";
 import { deliveredFlags } from "../delivered";
 import type { SecretFlags } from "../veils";
-import type { Next, NextSet, Served, ServedSet } from "./served";
+import { judgeBreaking, unlessNeeded } from "./breaking";
+import type { Allowance, Next, Served, ServedSet } from "./served";
+
+export const WITHOUT_SELECTOR = "For callers that send no selector,";
 
 export interface SetChange {
   name: string;
   /** What `pulumi-flagd diff` would print. */
   summary: string;
+  /** Whether only the callers that send no selector see this. */
+  isWithoutSelector: boolean;
   /** The flags that it tells of. */
   verdicts: Verdict[];
   /** Whether a flag's change is breaking or undecided. */
   needsAttention: boolean;
   /** Why the update must stop, if it must. */
   refusals: Finding[];
+  /** The entries of `allowBreaking` that excuse one of these flags. */
+  allowed: Allowance[];
+}
+
+export interface ChangeOptions extends Partial<CompareOptions> {
+  onlyKey?: string;
 }
 
 /** A flag as flagd evaluates it, with the static context in its rule. */
@@ -41,7 +52,7 @@ interface Pair {
  * An entry for each set with a changed flag. What is compared is what flagd serves from all the sets together, so a
  * flag that only moves to another set does not change, and the flags of a set that is gone are removed.
  */
-export function changesBetween(before: Served, after: Next, onlyKey?: string): SetChange[] {
+export function changesBetween(before: Served, after: Next, { onlyKey, ...options }: ChangeOptions = {}): SetChange[] {
   const content = ({ flagdVersion, context, sets }: Served): string[] => [
     flagdVersion,
     JSON.stringify([context?.values, context?.fromHeaders]),
@@ -54,19 +65,19 @@ export function changesBetween(before: Served, after: Next, onlyKey?: string): S
   const holders = groupBy([...was, ...is], ({ key }) => key);
   const groups = groupBy(pairsOf(was, is), labelOf);
   return [...groups.values()].flatMap((pairs) => {
-    const verdicts = judge(pairs, before, after);
+    const verdicts = judge(pairs, before, after, options).map((verdict) => unlessNeeded(verdict, after));
     if (verdicts.length === 0) return [];
-    const [{ is, was, isWithoutSelector }] = pairs as [Pair];
+    const [{ is, was, isWithoutSelector = false }] = pairs as [Pair];
     const { name } = (is ?? was)!.set;
     const secret = secretsOf(pairs.flatMap(({ was, is }) => [was?.set ?? [], is?.set ?? []].flat()));
     const summary = formatText(verdicts, { name, secret });
-    const unexcused = verdicts.filter(mayBreak).flatMap(({ flag }) => guardOf(flag, holders.get(flag)!, after) ?? []);
     return {
       name,
-      summary: isWithoutSelector ? `For callers that send no selector, ${summary}` : summary,
+      summary: isWithoutSelector ? `${WITHOUT_SELECTOR} ${summary}` : summary,
+      isWithoutSelector,
       verdicts,
       needsAttention: verdicts.some(({ breaking, undecided }) => breaking || undecided),
-      refusals: [...groupBy(unexcused, ({ set }) => set.name).values()].map((each) => refusal(each, after, secret)),
+      ...judgeBreaking(verdicts, (key) => holders.get(key)!.map(({ set }) => set), after, secret),
     };
   });
 }
@@ -82,7 +93,14 @@ function flagsOf({ sets, context }: Served): ServedFlag[] {
     deliveredFlags(set.document).map((flag) => {
       const { definition: written } = flag;
       const targeting = context && written.targeting && withStaticContext(written.targeting, context);
-      return { ...flag, set, written, definition: targeting ? { ...written, targeting } : written };
+      const origin = set.originOf?.(flag);
+      return {
+        ...flag,
+        set,
+        written,
+        origin: origin && { ...origin, context },
+        definition: targeting ? { ...written, targeting } : written,
+      };
     }),
   );
 }
@@ -108,7 +126,7 @@ function labelOf({ was, is, isWithoutSelector }: Pair): string {
 }
 
 /** An edit that affects nobody is still told, unless it only comes from another object or another static context. */
-function judge(pairs: Pair[], before: Served, after: Served): Verdict[] {
+function judge(pairs: Pair[], before: Served, after: Served, options: Partial<CompareOptions>): Verdict[] {
   const edited = pairs.filter(
     ({ was, is, isWithoutSelector }) =>
       !isWithoutSelector && was?.set.object === is?.set.object && !isSameJson(was?.written, is?.written),
@@ -117,37 +135,6 @@ function judge(pairs: Pair[], before: Served, after: Served): Verdict[] {
   return judgeSets(
     { flags: pairs.flatMap(({ was }) => was ?? []), flagdVersion: before.flagdVersion },
     { flags: pairs.flatMap(({ is }) => is ?? []), flagdVersion: after.flagdVersion },
-    { time: { from: new Date() } },
+    { ...options, time: options.time ?? { from: new Date() } },
   ).filter((verdict) => mayAffectUsers(verdict) || keys.has(verdict.flag));
-}
-
-interface Guarded {
-  flag: string;
-  set: ServedSet;
-}
-
-/** The set whose `onBreakingChange` stops this flag's breaking change: any that has its key, before or after. */
-function guardOf(flag: string, holders: ServedFlag[], after: Next): Guarded | undefined {
-  const sets = holders.map(({ set }) => programSet(after, set) ?? set);
-  if (sets.some((set) => programSet(after, set)?.allowBreaking.includes(flag))) return undefined;
-  const guarded = sets.filter(({ isGuarded }) => isGuarded);
-  const set = guarded.find((each) => programSet(after, each)) ?? guarded[0];
-  return set && { flag, set };
-}
-
-function programSet({ sets }: Next, { name }: ServedSet): NextSet | undefined {
-  return sets.find((set) => set.name === name);
-}
-
-function refusal(guarded: Guarded[], after: Next, secret: SecretFlags): Finding {
-  const keys = [...new Set(guarded.map(({ flag }) => flag))];
-  const flags = secret === "all" ? "a secret flag" : quoteAll(keys);
-  const { name } = guarded[0]!.set;
-  const set = programSet(after, guarded[0]!.set);
-  const message = set
-    ? `The change of ${flags} is breaking, and onBreakingChange is "error". If it is meant, list ` +
-      `${keys.length > 1 ? "the keys" : "the key"} in allowBreaking for this update.`
-    : `Removing the set "${name}" breaks ${flags}, and its onBreakingChange is "error". If that is meant, put the ` +
-      'set back with onBreakingChange: "warn", and remove it in the next update.';
-  return { severity: "error", code: "breaking-change", path: set?.path ?? "flagSets", message };
 }

@@ -2,6 +2,7 @@
 import type { Finding } from "../../base/finding";
 import { documentIn } from "../delivered";
 import { refuseEmptied } from "../operator-crd";
+import { warnOfIdleAllowances } from "./breaking";
 import { changesBetween, secretsOf, type SetChange } from "./changes";
 import { type EntranceOrder, exposedBefore, orderEntrances } from "./entrances";
 import { judgeHandovers } from "./handovers";
@@ -60,11 +61,17 @@ export function planUpdate(previous: Previous, next: Next, live: Live): Plan {
   const { findings: leaks, ...order } = orderEntrances(previous, { ...before, exposed }, after);
   // With no record, every flag looks new, and no first step could satisfy a refusal.
   if (previous.isRecorded) findings.push(...leaks);
+  // Only a whole comparison shows that an entry excuses nothing.
+  const isWhole = previous.isRecorded && !previous.isStale && next.sets.every(({ isKnown }) => isKnown);
+  const allowed = changes.flatMap((change) => change.allowed);
   return {
     ...order,
     changes,
     keptKills: kills.filter(({ isKept, loss }) => isKept && !loss).map((judged) => tellKept(judged, next, after)),
-    findings: [...new Map(findings.map((finding) => [finding.message, finding])).values()],
+    findings: [
+      ...new Map(findings.map((finding) => [finding.message, finding])).values(),
+      ...(isWhole ? warnOfIdleAllowances(next, allowed) : []),
+    ],
     writes,
   };
 }
@@ -90,7 +97,9 @@ function withDocuments<S extends Served>(served: S, documentOf: (object: ObjectI
 function tellKept(judged: JudgedKill, next: Next, after: Next): string {
   const set = setIn(next, judged.object)!;
   const released = { ...next, sets: [set] };
-  const [change] = changesBetween({ ...after, sets: [setIn(after, judged.object)!] }, released, judged.kill.flag);
+  const [change] = changesBetween({ ...after, sets: [setIn(after, judged.object)!] }, released, {
+    onlyKey: judged.kill.flag,
+  });
   const effect = judged.isShown && change ? change.summary.replace(/^.*/, ":") : ".";
   return (
     `${set.name}: ${tellKill(judged)} It stays killed. \`${releaseCommand(judged, next)}\` will give it this ` +

@@ -7,7 +7,7 @@ import type { StaticContext } from "../../flags/context-values";
 import { parseFlagdVersion } from "../../flags/flagd-version";
 import type { CheckedFlagSet } from "../check";
 import { documentFor } from "../delivered";
-import { type Exposed, type Next, type NextSet, NO_FLAGS, type ObjectId, type Served } from "./served";
+import { type Allowance, type Exposed, type Next, type NextSet, NO_FLAGS, type ObjectId, type Served } from "./served";
 
 /** A component's arguments, as far as they decide what is served. Any veiled part may be unknown in a preview. */
 export interface Asked {
@@ -27,6 +27,7 @@ export function nextOf(asked: Asked, recorded?: Served, providerForces: boolean 
   const isContextSecret = reveal(asked.contextValues).secret;
   return {
     deployment: asked.deployment,
+    neededKeys: asked.sets.find(({ neededKeys }) => neededKeys)?.neededKeys,
     flagdVersion: versionToShow(asked.flagdVersion) ?? recorded?.flagdVersion ?? "",
     context: staticContextOf(asked) ?? recorded?.context,
     sources: peek(asked.sources) ?? recorded?.sources,
@@ -47,12 +48,26 @@ export function nextOf(asked: Asked, recorded?: Served, providerForces: boolean 
         metadataHash: shortHash(canonicalJson([labels ?? {}, annotations ?? {}, overwrites])),
         path: set.path,
         isKnown: content !== undefined,
-        allowBreaking: reveal(set.allowBreaking).content ?? [],
+        allowBreaking: allowancesOf(set),
+        source: set.file ?? set.files?.[0],
         overwrites: overwrites || isForced || providerForces,
         metadata: { labels, annotations },
       } satisfies NextSet;
     }),
   };
+}
+
+function allowancesOf({ allowBreaking, content, path, secretFlags }: CheckedFlagSet): Allowance[] {
+  const { content: keys = [], secret } = reveal(allowBreaking);
+  const argument = [path, "allowBreaking"].filter(Boolean).join(".");
+  const inFiles = peek(content)?.allowBreaking ?? [];
+  return [
+    // An entry that is not known yet is missing here.
+    ...keys.flatMap((key, index) =>
+      key === undefined ? [] : { key, path: `${argument}[${index}]`, isSecret: secret },
+    ),
+    ...inFiles.map((entry) => ({ ...entry, path: "allowBreaking", isSecret: secretFlags === "all" })),
+  ];
 }
 
 /** Sorted, as the pod's variables are. Undefined while a part is unknown. */

@@ -1,4 +1,6 @@
 /** What flagd serves, as a plan describes it: the last update's, the program's, and the cluster's. */
+import type { Finding } from "../../base/finding";
+import type { ComparedFlag, Origin } from "../../flags/compare/change";
 import type { StaticContext } from "../../flags/context-values";
 import { isSameJson, type Json } from "../../base/json";
 import type { ObjectReference } from "../delivered";
@@ -59,6 +61,8 @@ export interface ServedSet {
   metadataHash?: string;
   /** Whether the Patch in the state may hold a kill, so that each update has to look whether it still stands. */
   isCarrying?: boolean;
+  /** How a flag was written, where both sides of a comparison come from files. It is never stored. */
+  originOf?: (flag: ComparedFlag) => Origin | undefined;
 }
 
 /** What the state says of earlier updates. */
@@ -75,6 +79,8 @@ export interface Previous extends Served {
 export interface Next extends Served {
   /** The Deployment's name. A standalone set has none. */
   deployment?: string;
+  /** The keys that applications read, where all of them are known. Removing any other flag is not breaking. */
+  neededKeys?: ReadonlySet<string>;
   sets: NextSet[];
 }
 
@@ -83,10 +89,18 @@ export interface NextSet extends ServedSet {
   path: string;
   /** False in a preview that does not know the flags yet. `document` is then the recorded one. */
   isKnown: boolean;
-  allowBreaking: string[];
+  allowBreaking: Allowance[];
+  /** The first file or folder that its flags are read from. */
+  source?: string;
   /** Whether its Patch is applied with force, and so would overwrite a hand edit. */
   overwrites: boolean;
   metadata: Pick<LiveObject["metadata"], "labels" | "annotations">;
+}
+
+/** An entry of `allowBreaking`, in the arguments or in a flag file. */
+export interface Allowance extends Pick<Finding, "path" | "file" | "line"> {
+  key: string;
+  isSecret: boolean;
 }
 
 /** What a pod's flagd is told to serve. */

@@ -5,13 +5,18 @@ import { getOwn, isObject, type Json, type JsonObject, type Path } from "../../b
 import { pathOf } from "../model";
 import type { FlagDocument, Written } from "../read/flag-documents";
 import { resolvePlainScalar } from "../read/yaml-scalar";
-import { FLAGD_FIELDS, SET_FIELDS } from "../flag-fields";
+import { FLAG_FIELDS, FLAGD_FIELDS, SET_FIELDS } from "../flag-fields";
 import { isCommentKey } from "../vocabulary";
 import { quote, quoteAll } from "../../base/wording";
 import { checkJson, checkYamlNodes, checkYamlText, type Refuse } from "./go-syntax";
 import { asTimestamp, readInGo } from "./go-yaml";
 import { checkManifest } from "./manifest";
 import { unquotedSearch } from "./unquoted";
+
+const MENDS = {
+  value: 'Write "variants" and "defaultVariant".',
+  environments: "Give flagd what pulumi-flagd build writes.",
+};
 
 /** `at` is a path, or an offset in the text. `fault` is the subject of "works only through a FlagSet". */
 type Note = (at: Path | number, fault: string, otherwise: string, mend: string) => void;
@@ -136,8 +141,9 @@ function checkFlags(flags: Flags, { kind, source }: Written, note: Note): void {
       note(["flags", key, "defaultVariant"], "A defaultVariant that is not a string", fails, "Write it in quotes.");
     }
     for (const field of SET_FIELDS.filter((name) => (flag[name] ?? null) !== null)) {
-      const mend =
-        field === "value" ? 'Write "variants" and "defaultVariant".' : 'Write it as JsonLogic, in "targeting".';
+      // Anything else under that name is a note.
+      if (field === "environments" && !FLAG_FIELDS.environments!.fits(flag[field]!)) continue;
+      const mend = getOwn(MENDS, field) ?? 'Write it as JsonLogic, in "targeting".';
       note(["flags", key, field], quote(field), IGNORED, mend);
     }
   }

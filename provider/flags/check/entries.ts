@@ -90,6 +90,11 @@ function spellOut(flag: JsonObject, place: Place, report: Report): JsonObject {
     const message = 'has "value" as well as "variants" or "defaultVariant", which "value" is short for. Keep one form.';
     report("invalid-argument", child(place, "value"), message);
   }
-  if (typeof value !== "boolean") return { variants: { default: value }, defaultVariant: "default", ...flag };
-  return { variants: { on: true, off: false }, defaultVariant: value ? "on" : "off", ...flag };
+  return { ...variantsOf(value), ...flag };
+}
+
+/** The fields that `value` is short for. */
+export function variantsOf(value: Json): JsonObject {
+  if (typeof value !== "boolean") return { variants: { default: value }, defaultVariant: "default" };
+  return { variants: { on: true, off: false }, defaultVariant: value ? "on" : "off" };
 }

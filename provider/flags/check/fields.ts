@@ -51,8 +51,9 @@ const DOCUMENT: Fields = {
   set: {
     conditions: { fits: (value) => holdsItemWith(value, ["attribute", "evaluator", "all", "any", "not"]) },
     tests: { fits: (value) => Array.isArray(value) && holdsItemWith(value, ["flag"]) },
+    allowBreaking: { fits: Array.isArray },
   },
-  all: new Set(["flags", "$evaluators", "metadata", "conditions", "tests", "description"]),
+  all: new Set(["flags", "$evaluators", "metadata", "conditions", "tests", "allowBreaking", "description"]),
 };
 
 /** A private name, or a YAML anchor, shows that a field is not meant for flagd. */
@@ -109,7 +110,7 @@ function setFieldMeant(key: string, value: Json, fields: Record<string, Field>):
   const word = bare(key);
   const mayBeNote = typeof value === "string" || value === null || REAL_WORDS.includes(word);
   const isMeant = ([name, { aliases, fits }]: [string, Field]): boolean => {
-    const edits = editsBetween(word, name);
+    const edits = editsBetween(word, bare(name));
     return fits(value) ? edits <= 2 || (aliases?.includes(word) ?? false) : edits <= 1 && !mayBeNote;
   };
   return Object.entries(fields).find(isMeant)?.[0];

@@ -41,18 +41,18 @@ const ON_A_FLAG: Foreign[] = [
     advice: 'To act at a time, use the "steps" of a rollout, or a rule with "after" or "before".',
   },
   { names: /^(?:schedule|steps)$/, takesNotes: true, advice: 'Dated shares are the "steps" inside a "rollout".' },
-  {
-    names: /^environments$/,
-    takesNotes: true,
-    advice: "Let a rule test one of the deployment's contextValues, or use the set's \"overrides\".",
-  },
   { names: /^off(?:variant|variation)$/, advice: "Callers of a disabled flag get the default in their own code." },
+  { names: /^allowbreaking$/, advice: 'Move it beside "flags", as a list of keys.' },
   { names: /^tests$/, takesNotes: true, advice: 'Move it beside "flags", and name the flag in each test.' },
 ];
 
 const AT_THE_TOP: Foreign[] = [
   { names: /^(?:segments|audiences)$/, takesNotes: true, advice: 'Shared conditions stand under "conditions".' },
-  { names: /^(?:rules|rollout|split)$/, takesNotes: true, advice: "Move it into the flag that it is for." },
+  {
+    names: /^(?:rules|rollout|split|environments)$/,
+    takesNotes: true,
+    advice: "Move it into the flag that it is for.",
+  },
 ];
 
 /** Reports `key` if it is such a field. `place` is the flag's, and undefined at the top of a document. */

@@ -25,7 +25,8 @@ const forEachSwitchWord = unquotedSearch((spelling, isKey) => !isKey && /^(?:on|
 function checkSwitchWords(written: Written, report: Report): void {
   forEachSwitchWord(written, (spelling, _isKey, _node, place) => {
     const path = place.step === "value" ? pathOf(place) : [];
-    if (path.length !== 3 || path[0] !== "flags") return;
+    const isOfAFlag = path.length === 3 || (path.length === 5 && path[2] === "environments");
+    if (!isOfAFlag || path[0] !== "flags") return;
     const message = `Without quotes, ${spelling} is still text, so callers that read a boolean get TYPE_MISMATCH. Write ${/^(?:on|yes)$/i.test(spelling)}, or put it in quotes.`;
     report("ambiguous-value", place, message);
   });

@@ -10,6 +10,8 @@ import {
   type Place,
   type Report,
 } from "../model";
+import { readAllowBreaking } from "../allow-breaking";
+import { type EnvironmentChoice, inEnvironment } from "../environments";
 import { OVERRIDES, applyOverrides } from "../overrides";
 import { PUBLIC_SET_ID, withoutCopies } from "../public-flags";
 import type { FlagDocument } from "../read/flag-documents";
@@ -29,6 +31,7 @@ export interface SetOptions {
   flagSetId?: string | undefined;
   overrides?: Json | undefined;
   contextValues?: JsonObject | undefined;
+  environment?: EnvironmentChoice | undefined;
   tests?: Json;
 }
 
@@ -70,7 +73,9 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
 
     const walker = new RuleWalker(evaluators, attributes);
     for (const each of conditions.references) walker.checkReference(each.name, each.place, each.report);
-    const listed = listEntries(written, format, report);
+    const listed = listEntries(written, format, report).map((entry) =>
+      inEnvironment(entry, options.environment, report),
+    );
     const entries = overrides === null ? listed : applyOverrides(listed, overrides, report);
     const flags = entries.map((entry): CheckedFlag => {
       const reportFlag = aboutFlag(entry.key, report);
@@ -106,6 +111,7 @@ export function checkSet(document: FlagDocument, options: SetOptions, report: Re
       flags: unique,
       metadata,
       flagSetId,
+      allowBreaking: readAllowBreaking(root.allowBreaking ?? null, report),
       originOf: (rule) => evaluators.originOf(rule),
       targetOf: (rule) => evaluators.targetOf(rule),
       locate: (place) => locate(document, place),

@@ -1,7 +1,14 @@
 /** Checks whom a flag gives what, and makes one flagd rule of its `targeting` or `rules`, and `rollout` or `split`. */
 import { isEmptyObject, isObject, type Json } from "../../base/json";
 import { chainRules } from "../builders/flags";
-import { type FlagDefinition, type FlagEntry, placeOfField, type Report, type WrittenRule } from "../model";
+import {
+  type FlagDefinition,
+  type FlagEntry,
+  placeOfField,
+  replacementOf,
+  type Report,
+  type WrittenRule,
+} from "../model";
 import { withFallback } from "../rollout";
 import { type FlagScope, isGiven } from "../rules/reading";
 import { readFallback, readRules } from "../rules/rule-list";
@@ -74,14 +81,14 @@ function checkEffect(
   // Beside a rollout or a split, a rule that gives the default keeps those users out of it.
   if (entry.fields.rollout || entry.fields.split) return;
   // An override of the default is how one environment finishes a rollout that the shared rule still describes.
-  const fallback = entry.override?.fields.has("defaultVariant") ? undefined : defaultVariant;
+  const fallback = replacementOf(entry, "defaultVariant") ? undefined : defaultVariant;
   checkChoice(outcomes, variants, fallback, placeOfField(entry, field), report);
 }
 
 /** `outcomes` are those of the flag's `targeting`. An override of it may be meant to hold the rollout back. */
 function checkReach(entry: FlagEntry, outcomes: Outcome[], { form, place }: WrittenRule, report: Report): void {
   const mayBeNull = (outcome: Outcome): boolean => ["any", "null"].includes(typeOf(outcome));
-  if (outcomes.some(mayBeNull) || entry.override?.fields.has("targeting")) return;
+  if (outcomes.some(mayBeNull) || replacementOf(entry, "targeting")) return;
   const message =
     `has a ${form} that reaches nobody: it takes the users for whom "targeting" gives null, and every branch gives a variant. ` +
     'Write the rule as {"if": [condition, variant]}, with no last result.';

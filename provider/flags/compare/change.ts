@@ -1,5 +1,6 @@
 /** What a comparison takes and gives. `FlagChange` is the JSON of `pulumi-flagd diff`, so its names are public. */
 import type { Json, JsonObject } from "../../base/json";
+import type { StaticContext } from "../context-values";
 import type { CheckedSet, FlagDefinition, WrittenRule } from "../model";
 
 export interface ComparedFlag {
@@ -15,6 +16,10 @@ export interface ComparedFlag {
 
 /** How and where a flag was written. */
 export interface Origin {
+  /** The rule that `set` made. A delivered one is only a copy, whose parts `set` does not know. */
+  targeting: Json | undefined;
+  /** What has been written into the compared rule since. */
+  context?: StaticContext;
   rules: WrittenRule[] | undefined;
   set: CheckedSet;
 }

@@ -6,7 +6,7 @@ import type { ComparedFlag } from "./change";
 /** The flags of a set that has just been checked, with how they were written. */
 export function flagsOfSet(set: CheckedSet, manifest?: string): ComparedFlag[] {
   return set.flags.map(({ key, flagSetId, definition, isPublic, rules }) => {
-    return { key, flagSetId, manifest, definition, isPublic, origin: { rules, set } };
+    return { key, flagSetId, manifest, definition, isPublic, origin: { rules, set, targeting: definition.targeting } };
   });
 }
 

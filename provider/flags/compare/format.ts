@@ -1,14 +1,14 @@
 /** Changes as a preview prints them, and as a pull request's comment. */
 import { groupBy } from "../../base/group-by";
-import type { Verdict } from "./change";
+import type { FlagChange, Verdict } from "./change";
 import { describeChange, describeKind, type Style } from "./sentences";
-import { showCount, showName } from "./show";
+import { escapeUnsafe, showCount, showName } from "./show";
 
 /** The most flags that are told one by one. */
 const MAX_FLAGS = 25;
 
 /** GitHub refuses a comment of over 65,536 characters. */
-const MAX_CHARACTERS = 50_000;
+export const MAX_CHARACTERS = 50_000;
 
 const MAX_KEY_COLUMN = 40;
 
@@ -17,6 +17,8 @@ export interface FormatOptions {
   name?: string;
   /** The keys of the flags that hold a secret, of which only the kind of change is told. `all` leaves only counts. */
   secret?: readonly string[] | "all";
+  /** The room for the flags, where this is only a part of a comment. */
+  characters?: number;
 }
 
 const TEXT: Style = { verbatim: (text) => text, alert: (word) => word };
@@ -44,13 +46,21 @@ export function formatMarkdown(changes: readonly Verdict[], options: FormatOptio
   return [`### ${heading}`, items.join("\n"), rest].filter(Boolean).join("\n\n");
 }
 
+export function formatJson(entries: readonly FlagChange[]): string {
+  return JSON.stringify(entries, null, 2).split("\n").map(escapeUnsafe).join("\n");
+}
+
 interface Outline {
   heading: string;
   entries: { label: string; sentences: string[] }[];
   rest?: string;
 }
 
-function outline(changes: readonly Verdict[], { name, secret = [] }: FormatOptions, style: Style): Outline {
+function outline(
+  changes: readonly Verdict[],
+  { name, secret = [], characters: room = MAX_CHARACTERS }: FormatOptions,
+  style: Style,
+): Outline {
   const breaking = changes.filter((change) => change.breaking).length;
   const title = name === undefined ? "" : `${style.verbatim(showName(name))}: `;
   const total = changes.length === 1 ? "1 flag changes" : `${showCount(changes.length)} flags change`;
@@ -69,7 +79,7 @@ function outline(changes: readonly Verdict[], { name, secret = [] }: FormatOptio
     const scope = change.in === undefined || isSecret ? "" : ` (${showName(change.in)})`;
     const label = style.verbatim(showName(change.flag) + scope);
     const sentences = (isSecret ? describeKind : describeChange)(change, style);
-    if ((characters += label.length + sentences.join().length) > MAX_CHARACTERS) break;
+    if ((characters += label.length + sentences.join().length) > room) break;
     entries.push({ label, sentences });
   }
   const left = sorted.slice(entries.length);
@@ -87,6 +97,7 @@ const KINDS: [words: string, matches: (change: Verdict) => boolean][] = [
   ["joining a flag set", ({ joins }) => joins !== undefined],
   ["undecided", ({ undecided }) => undecided],
   ["moving users", ({ change, movesUsers }) => change === "changed" && movesUsers],
+  ["removed", ({ change }) => change === "removed"],
   ["added", ({ change }) => change === "added"],
   ["with no user changes", () => true],
 ];
@@ -104,7 +115,7 @@ function tally(changes: readonly Verdict[]): string {
 }
 
 /** The text is on one line. A fence longer than any run of backticks in it cannot be closed early. */
-function codeSpan(text: string): string {
+export function codeSpan(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const [fence, space] = ["`".repeat(longest + 1), longest > 0 ? " " : ""];
   return `${fence}${space}${text}${space}${fence}`;

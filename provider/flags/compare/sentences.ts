@@ -33,6 +33,8 @@ const CAUSES = {
   values: "as its variants swap values",
 };
 
+const UNREAD = "removed; no application reads it";
+
 const MAY_RESHUFFLE = "its split may reshuffle users, which counts as breaking";
 
 export function describeChange(change: FlagChange, style: Style): string[] {
@@ -85,7 +87,7 @@ function describeCallers(change: FlagChange, style: Style): string[] {
 /** Every move, told or counted, unless the flag's removal or new type leaves no caller with an answer. */
 function describeAnswers(change: FlagChange, style: Style): string[] {
   const { breakingReasons, moves, schedule, state, undecided } = change;
-  if (change.change === "removed") return [];
+  if (change.change === "removed") return change.breaking ? [] : [UNREAD];
   const isAdded = change.change === "added";
   const lead = isAdded ? `added${state ? ` as ${state}` : ""}` : state && `is now ${state}`;
   const describe = (some: Move[]): string[] =>
@@ -157,6 +159,7 @@ export function describeKind(change: FlagChange, style: Style): string[] {
   ];
   if (change.breaking) return [`${style.alert("BREAKING")}: ${reasons.join("; ")}`, ...notes];
   if (change.mayReshuffle) notes.push(MAY_RESHUFFLE);
+  if (change.change === "removed") return [UNREAD];
   if (change.change === "added") return ["added", ...notes];
   if (change.moves.length > 0) return ["some users get another answer", ...notes];
   return notes.length > 0 ? notes : ["no user changes"];

@@ -1,6 +1,7 @@
 /** The shared conditions that a flag's author named. */
 import type { Json } from "../../base/json";
 import { CONDITIONS } from "../check/refs";
+import { withStaticContext } from "../context-values";
 import { evaluatorName } from "../model";
 import type { ComparedFlag } from "./change";
 import { isServed } from "./outcome";
@@ -12,7 +13,14 @@ const MAX_NAMED = 20;
 /** The conditions that the flag's own rules name. One that both sides name is taken as it is after the change. */
 export function conditionsToName({ before, after }: Paired): [name: string, rule: Json][] {
   const served = [before, after].filter((flag) => isServed(flag?.definition));
-  return [...new Map(served.flatMap((flag) => [...sharedConditionsOf(flag, "outermost")]))].slice(0, MAX_NAMED);
+  const named = served.flatMap((flag) => {
+    const context = flag?.origin?.context;
+    return Array.from(sharedConditionsOf(flag, "outermost"), ([name, rule]): [string, Json] => [
+      name,
+      context ? withStaticContext(rule, context) : rule,
+    ]);
+  });
+  return [...new Map(named)].slice(0, MAX_NAMED);
 }
 
 /**
@@ -22,7 +30,7 @@ export function conditionsToName({ before, after }: Paired): [name: string, rule
 export function sharedConditionsOf(flag: ComparedFlag | undefined, depth: "outermost" | "all"): Map<string, Json> {
   const found = new Map<string, Json>();
   if (!flag?.origin) return found;
-  const { rules, set } = flag.origin;
+  const { rules, set, targeting } = flag.origin;
   const visit = (rule: Json): void => {
     if (typeof rule !== "object" || rule === null) return;
     const name = rules || set.originOf(rule)?.parent === CONDITIONS ? evaluatorName(rule, set) : undefined;
@@ -32,6 +40,6 @@ export function sharedConditionsOf(flag: ComparedFlag | undefined, depth: "outer
     const target = set.targetOf(rule);
     (target === undefined ? Object.values(rule) : [target]).forEach(visit);
   };
-  visit(flag.definition.targeting ?? null);
+  visit(targeting ?? null);
   return found;
 }

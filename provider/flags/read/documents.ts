@@ -1,6 +1,6 @@
 import { toFinding, type RawFinding } from "../raw-finding";
 import type { Finding } from "../../base/finding";
-import type { Json, Path } from "../../base/json";
+import { type Json, parsePath, type Path } from "../../base/json";
 import { parseJson } from "./parse-json";
 import type * as YamlParser from "./parse-yaml";
 import { explainSyntaxError, findTypos, mayHoldTypo } from "./typos";
@@ -32,6 +32,16 @@ export function readDocuments(input: DocumentInput): { documents: SourceDocument
   const { documents, rawFindings } = readSource(input);
   const all = [...rawFindings, ...documents.flatMap(({ typos }) => typos)];
   return { documents, findings: all.map((raw) => toFinding(raw)) };
+}
+
+/** Gives a finding about a document of arguments its line there. One in a flag file keeps its own place. */
+export function locateIn(document: SourceDocument, file: string | undefined, finding: Finding): Finding {
+  if (finding.file !== undefined) return finding;
+  const steps = parsePath(finding.path);
+  // A line inside a `document` counts from that argument's own.
+  const offset = finding.line !== undefined && document.isBlock(steps.slice(0, 3)) ? finding.line : 0;
+  const line = document.lineOf(steps);
+  return { ...finding, file, line: line === undefined ? undefined : line + offset };
 }
 
 /** `rawFindings` says why nothing could be read. The documents' own typos are left to the caller, which may skip some. */

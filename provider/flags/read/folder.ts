@@ -4,18 +4,27 @@ import { levelOf, type RawFinding } from "../raw-finding";
 import { formatPath, getOwn, isObject, kindOf, setOwn, type Json, type JsonObject, type Path } from "../../base/json";
 import { listFlagFiles } from "./list-files";
 import type { DocumentInput } from "./documents";
-import { readFlagDocuments, type FlagDocument, type FlagDocuments } from "./flag-documents";
+import type { FlagDocument, FlagDocuments } from "./flag-documents";
 import { IS_APP_MANIFEST, isAppManifest } from "./other-tools";
+import { DISK_READER, type Reader } from "./reader";
+import { NO_LIST_OF_KEYS } from "../allow-breaking";
+import { MAX_INPUT_BYTES } from "../limits";
 import { isCommentKey } from "../vocabulary";
 import { quote } from "../../base/wording";
 
 /**
- * The flags, `conditions`, `$evaluators`, `metadata` and `tests` of files and folders, together. An empty folder is an empty set.
- * Undefined where a file cannot be read: whatever refers to its content would be reported too.
+ * The flags, `conditions`, `$evaluators`, `metadata`, `tests` and `allowBreaking` of files and folders, together. An empty
+ * folder is an empty set. Undefined where a file cannot be read: whatever refers to its content would be reported too.
  */
-export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: RawFinding[]): FlagDocument | undefined {
+export function readFolderSet(
+  inputs: readonly DocumentInput[],
+  rawFindings: RawFinding[],
+  reader: Reader = DISK_READER,
+): FlagDocument | undefined {
   const found: RawFinding[] = [];
-  const read = listFlagFiles(inputs, found).map((file) => readPart(file, inputs));
+  const read = listFlagFiles(inputs, found, MAX_INPUT_BYTES, reader.files).map((file) =>
+    readPart(file, inputs, reader),
+  );
   const isWhole =
     found.length === 0 && read.every((each) => each.documents.length > 0 || each.rawFindings.every(isWarning));
   const parts = read.flatMap(({ documents }) => documents);
@@ -32,8 +41,12 @@ export function readFolderSet(inputs: readonly DocumentInput[], rawFindings: Raw
 }
 
 /** Reads a file that was named, or found in a folder. An application's manifest that was only found is skipped. */
-export function readListed(input: DocumentInput, named: readonly DocumentInput[]): FlagDocuments {
-  const read = readFlagDocuments(input);
+export function readListed(
+  input: DocumentInput,
+  named: readonly DocumentInput[],
+  { parse }: Reader = DISK_READER,
+): FlagDocuments {
+  const read = parse(input);
   const documents = read.documents.filter(
     ({ value }) => !isAppManifest(value) || named.some(({ file }) => file === input.file),
   );
@@ -41,8 +54,8 @@ export function readListed(input: DocumentInput, named: readonly DocumentInput[]
 }
 
 /** flagd never reads the file itself, so one that is empty, or all comments, only adds nothing. */
-function readPart(input: DocumentInput, named: readonly DocumentInput[]): FlagDocuments {
-  const read = readListed(input, named);
+function readPart(input: DocumentInput, named: readonly DocumentInput[], reader: Reader): FlagDocuments {
+  const read = readListed(input, named, reader);
   const message = 'The file is empty, so it adds nothing to the set. Remove it, or write {"flags": {}}.';
   const rawFindings = read.rawFindings.map((raw): RawFinding =>
     raw.code === "missing-flags" ? { ...raw, code: "empty-flags", message } : raw,
@@ -70,14 +83,22 @@ const NOUNS = {
 };
 type Section = keyof typeof NOUNS;
 
+/** The sections that are lists, with what to say of one that is none. */
+const LISTS = {
+  tests: { code: "invalid-test", mend: "Make it a list of { flag, context, variant }." },
+  allowBreaking: { code: "invalid-argument", mend: NO_LIST_OF_KEYS },
+} as const;
+type List = keyof typeof LISTS;
+
 class Joiner {
   readonly rawFindings: RawFinding[] = [];
-  private readonly members: Record<Section | "tests", Member[]> = {
+  private readonly members: Record<Section | List, Member[]> = {
     flags: [],
     conditions: [],
     $evaluators: [],
     metadata: [],
     tests: [],
+    allowBreaking: [],
   };
   /** The first member of each key, by section. */
   private readonly firsts = new Map<string, Member>();
@@ -95,18 +116,14 @@ class Joiner {
       return;
     }
     if (!isObject(value) || !Object.keys(value).some((key) => Object.hasOwn(this.members, key))) {
-      const message = `The file has none of "flags", "conditions", "$evaluators", "metadata" and "tests" at the top. Add the key that it lacks, or move the file out of the set.`;
+      const message = `The file has none of "flags", "conditions", "$evaluators", "metadata", "tests" and "allowBreaking" at the top. Add the key that it lacks, or move the file out of the set.`;
       this.rawFindings.push({ code: "missing-flags", message, ...part.locate([]) });
       return;
     }
     for (const [key, content] of Object.entries(value)) {
       if (Object.hasOwn(NOUNS, key)) this.addSection(key as Section, content, part);
-      else if (key === "tests" && Array.isArray(content)) {
-        content.forEach((test, index) => this.members.tests.push({ part, path: [key, index], key, value: test }));
-      } else if (key === "tests" && content !== null) {
-        const message = `"tests" is ${kindOf(content)}. Make it a list of { flag, context, variant }.`;
-        this.rawFindings.push({ code: "invalid-test", message, ...part.locate([key]) });
-      } else if (isMeantAsFlags(key, value)) {
+      else if (Object.hasOwn(LISTS, key)) this.addList(key as List, content, part);
+      else if (isMeantAsFlags(key, value)) {
         // The joined set has "flags" whatever this file has, so the set's own check would not miss them.
         const message = `The file has the field ${quote(key)} and no "flags", so what it holds is not delivered. Did you mean "flags"?`;
         this.rawFindings.push({ code: "misspelt-field", message, ...part.locate([key]) });
@@ -115,7 +132,7 @@ class Joiner {
   }
 
   value(): JsonObject {
-    const { flags, conditions, $evaluators, metadata, tests } = this.members;
+    const { flags, conditions, $evaluators, metadata, tests, allowBreaking } = this.members;
     const listed = ({ key, path, value }: Member): Json =>
       typeof path[1] === "string" && isObject(value) ? { ...value, key } : value;
     return {
@@ -125,6 +142,7 @@ class Joiner {
       $evaluators: toObject($evaluators),
       metadata: toObject(metadata),
       ...(tests.length > 0 && { tests: tests.map(({ value }) => value) }),
+      ...(allowBreaking.length > 0 && { allowBreaking: allowBreaking.map(({ value }) => value) }),
     };
   }
 
@@ -134,6 +152,15 @@ class Joiner {
       typeof step === "number" ? getOwn(this.members, `${section}`)?.[step] : this.firsts.get(`${section}.${step}`);
     const origin = (step === undefined ? undefined : member) ?? this.others.get(`${section}`);
     return origin?.part.locate([...origin.path, ...path.slice(origin.path.length)]) ?? { path, file: this.root };
+  }
+
+  private addList(key: List, content: Json, part: FlagDocument): void {
+    if (Array.isArray(content)) {
+      content.forEach((value, index) => this.members[key].push({ part, path: [key, index], key, value }));
+    } else if (content !== null) {
+      const { code, mend } = LISTS[key];
+      this.rawFindings.push({ code, message: `"${key}" is ${kindOf(content)}. ${mend}`, ...part.locate([key]) });
+    }
   }
 
   private addSection(section: Section, content: Json, part: FlagDocument): void {

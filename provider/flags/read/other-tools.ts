@@ -9,6 +9,7 @@ const BY_NAME: [RegExp, string][] = [
   [/^kustomiz(?:ation|econfig)(?:\.ya?ml)?$/i, "Kustomization"],
   [/^(?:Chart|helmfile|values(?:[-_.].*)?)\.(?:ya?ml|lock)$|^values\.schema\.json$/, "Helm file"],
   [/^Pulumi(?:\..*)?\.ya?ml$/, "Pulumi file"],
+  [/^pulumi-flagd\.(?:ya?ml|json)$/, "project file"],
   [/^(?:docker-)?compose(?:\..*)?\.ya?ml$/, "Compose file"],
   [/^(?:package(?:-lock)?|tsconfig(?:\..*)?)\.json$/, "Node.js file"],
 ];

@@ -2,7 +2,8 @@ import { levelOf, type RawFinding } from "../raw-finding";
 import { readFolderSet } from "./folder";
 import { isObject, type JsonObject } from "../../base/json";
 import { isFolder } from "./list-files";
-import { readFlagDocuments, type FlagDocument } from "./flag-documents";
+import type { FlagDocument, FlagDocuments } from "./flag-documents";
+import { DISK_READER, type Reader } from "./reader";
 import { toJson } from "./plain-value";
 import { quote, quoteAll } from "../../base/wording";
 
@@ -19,7 +20,11 @@ export interface FlagSource {
 }
 
 /** The one flag document that the arguments give. */
-export function loadSource(source: FlagSource, rawFindings: RawFinding[]): FlagDocument | undefined {
+export function loadSource(
+  source: FlagSource,
+  rawFindings: RawFinding[],
+  reader: Reader = DISK_READER,
+): FlagDocument | undefined {
   const refuse = (path: string[], message: string): undefined => {
     rawFindings.push({ code: "invalid-argument", path, message });
     return undefined;
@@ -44,14 +49,15 @@ export function loadSource(source: FlagSource, rawFindings: RawFinding[]): FlagD
     if (!Array.isArray(source.files) || !source.files.every((file) => typeof file === "string")) return undefined;
     const inputs = source.files.map((file) => ({ file }));
     return inputs.length > 0
-      ? readFolderSet(inputs, rawFindings)
+      ? readFolderSet(inputs, rawFindings, reader)
       : refuse([form], '"files" is empty. List a file or a folder.');
   }
   const text = source[form];
-  if (form === "file" && isFolder(text!))
+  if (form === "file" && isFolder(text!, reader.files))
     return refuse([form], `${quote(text)} is a folder. Give it as files: [${quote(text)}].`);
   if (typeof text !== "string") return refuse([form], `"${form}" must be a string. Give structured flags as "flags".`);
-  return fromText(form === "file" ? { file: text } : { text }, rawFindings);
+  const [input] = reader.files.open([form === "file" ? { file: text } : { text }]);
+  return onlyDocument(reader.parse(input!), input!.file, rawFindings);
 }
 
 function fromArguments(
@@ -68,11 +74,11 @@ function fromArguments(
   return rawFindings.length > known ? undefined : { value, format: "arguments", locate: (path) => ({ path }) };
 }
 
-function fromText(
-  input: { file: string } | { text: string; file?: never },
+function onlyDocument(
+  { documents, skipped, rawFindings: found }: FlagDocuments,
+  file: string | undefined,
   rawFindings: RawFinding[],
 ): FlagDocument | undefined {
-  const { documents, skipped, rawFindings: found } = readFlagDocuments(input);
   for (const raw of found) rawFindings.push(raw);
   const [first, second] = documents;
   if (second) {
@@ -83,7 +89,7 @@ function fromText(
   }
   if (!first && !found.some((raw) => levelOf(raw) !== "warning")) {
     const message = `The input holds no flags, only manifests of other kinds (${quoteAll([...new Set(skipped)])}). Give a flagd document or a FeatureFlag.`;
-    rawFindings.push({ code: "missing-flags", message, path: [], file: input.file });
+    rawFindings.push({ code: "missing-flags", message, path: [], file });
   }
   return first;
 }

@@ -3,13 +3,18 @@ import { resolve } from "node:path";
 import { MAX_INPUT_BYTES } from "../limits";
 import { ReadError } from "./tree";
 
-/** A file to read, or its contents; `file` then only names it in findings. */
-export type DocumentInput = { file: string } | { text: string; file?: string } | { bytes: Uint8Array; file?: string };
+/** A file to read; or its contents, or why there are none, and `file` then only names it in findings. */
+export type DocumentInput =
+  | { file: string }
+  | { text: string; file?: string }
+  | { bytes: Uint8Array; file?: string }
+  | { fault: string; file: string };
 
 const BYTE_ORDER_MARKS: Record<string, string> = { "255,254": "utf-16le", "254,255": "utf-16be" };
 
 /** The input's text, which still starts with its byte order mark, if it had one. */
 export function textOf(input: DocumentInput): string {
+  if ("fault" in input) throw new ReadError("unreadable-file", input.fault);
   const content = "text" in input ? input.text : "bytes" in input ? input.bytes : readBytes(input.file);
   if (Buffer.byteLength(content) > MAX_INPUT_BYTES) {
     throw new ReadError("input-too-large", "The input is over 16 MiB, which is the limit. Split it into several.");

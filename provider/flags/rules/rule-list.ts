@@ -1,7 +1,7 @@
 /** Reads and checks a flag's `rules`, and the `rollout` or `split` that takes the users whom they leave. */
 import { isObject, type Json, kindOf } from "../../base/json";
 import { quote, quoteAll } from "../../base/wording";
-import { child, type FlagEntry, type Place, placeOfField, type WrittenRule } from "../model";
+import { child, type FlagEntry, type Place, placeOfField, replacementOf, type WrittenRule } from "../model";
 import { rolloutRule } from "../rollout";
 import { readCondition } from "./condition";
 import { findCovered } from "./coverage";
@@ -76,7 +76,7 @@ export function readFallback(entry: FlagEntry, scope: FlagScope): WrittenRule | 
   const result = readResult(form, entry.fields[form] as Json, place, scope);
   if (result === undefined) return undefined;
   // An override of the default is how one environment finishes a rollout that the shared file still describes.
-  if (isObject(rollout) && rollout.variant === scope.defaultVariant && !entry.override?.fields.has("defaultVariant")) {
+  if (isObject(rollout) && rollout.variant === scope.defaultVariant && !replacementOf(entry, "defaultVariant")) {
     const message = `has a rollout of ${quote(rollout.variant)}, which is its default, so it moves nobody. Remove the rollout.`;
     scope.report("constant-rule", place, message);
   }

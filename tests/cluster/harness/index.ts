@@ -18,7 +18,8 @@ export { type Address, Caller, direct, evaluate, grpcWays, httpWays, tryWays, ty
 export { measureLoad, served, underLoad } from "./load";
 export { createNamespace, isReady, Namespace } from "./namespace";
 export { busyboxImage, nodeAddress } from "./settings";
-export { describeCluster, lacks, type Need, sideBySide, skipping } from "./suite";
+export { describeCluster, lacks, type Need, sideBySide } from "./suite";
+export { skipping } from "../../support/skipping";
 export { eventually } from "./wait";
 
 const { flagd } = settings();

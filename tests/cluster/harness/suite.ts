@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { skipping } from "../../support/skipping";
 import { deleteNamespaces } from "./namespace";
 import { settings } from "./settings";
 
@@ -17,15 +18,6 @@ export function lacks(...needs: Need[]): string | undefined {
     return "the operator's CRDs are not in PULUMI_FLAGD_CRDS";
   }
   return undefined;
-}
-
-/** `it` or `describe`, or a loud skip of it. */
-export function skipping<T extends Mocha.TestFunction | Mocha.SuiteFunction>(define: T, reason: string | undefined): T {
-  if (!reason) return define;
-  return ((title: string, body: () => void) => {
-    console.error(`SKIPPED "${title}": ${reason}`);
-    return define.skip(`${title} (skipped: ${reason})`, body);
-  }) as T;
 }
 
 /** A `describe` that is skipped loudly when the machine lacks what it needs, and that deletes its namespaces after. */

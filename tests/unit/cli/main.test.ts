@@ -7,8 +7,8 @@ describe("pulumi-flagd", () => {
   it("prints its help, a command's help and its version", () => {
     const help = pulumiFlagd(["--help"]);
     assert.equal(help.status, 0);
-    for (const command of ["render", "check", "eval", "convert"])
-      assert.match(help.stdout, new RegExp(`^  ${command} (FILE|PATH)`, "m"));
+    for (const command of ["render", "check", "eval", "build", "convert"])
+      assert.match(help.stdout, new RegExp(`^  ${command} \\[?(FILE|PATH)`, "m"));
     assert.match(pulumiFlagd(["eval", "--help"]).stdout, /--flagd-version V +the release/);
     assert.deepEqual(pulumiFlagd(["--version"]), { status: 0, stdout: `${version}\n`, stderr: "" });
   });
@@ -19,7 +19,7 @@ describe("pulumi-flagd", () => {
       [["chekc"], /Did you mean "check"/],
       [["check"], /Name a FILE/],
       [["check", "-", "--fromat", "json"], /Did you mean --format/],
-      [["check", "-", "--format", "xml"], /text or json/],
+      [["check", "-", "--format", "xml"], /one of text, json, github/],
       [["eval", "-", "f", "--context", "{plan: pro}"], /--context takes a JSON object/],
     ];
     for (const [args, message] of calls) {

@@ -1,5 +1,6 @@
-/** The JSON Schema of a flag file, for editors. It is made from the types of a FlagSet's arguments. */
+/** The JSON Schemas of a flag file and a project file, for editors. They are made from the types of a FlagSet's arguments. */
 import type { ObjectSpec, PropertySpec, TypeSpec } from "../../provider/core/schema";
+import { ENVIRONMENT_SPEC, PROJECT_SPEC } from "../../provider/project/format";
 import { PACKAGE } from "./identity";
 import type { PackageSchema } from "./package-schema";
 
@@ -9,7 +10,7 @@ type JsonSchema = Record<string, unknown>;
 const SET_ASIDE = { "^(_|\\.|x-|//|\\$comment)": true };
 
 /** The fields where null has a meaning. A Pulumi schema cannot say so. */
-const NULLABLE = ["Flag.defaultVariant", "FlagTest.variant"];
+const NULLABLE = ["Flag.defaultVariant", "FlagEnvironment.defaultVariant", "FlagTest.variant"];
 
 /** The fields that only a file has. */
 const FILE_FIELDS: Record<string, Record<string, JsonSchema>> = {
@@ -24,7 +25,16 @@ const FILE_FIELDS: Record<string, Record<string, JsonSchema>> = {
   FlagTest: { description: { type: "string", description: "What the test is for." } },
 };
 
-export function flagFileSchema({ resources, types }: PackageSchema): JsonSchema {
+interface Converter {
+  convert: (spec: PropertySpec) => JsonSchema;
+  object: (name: string, spec: ObjectSpec) => JsonSchema;
+  /** The types that were referred to so far. */
+  definitions: Record<string, JsonSchema>;
+}
+
+const DRAFT = "http://json-schema.org/draft-07/schema#";
+
+function converterOf({ types }: PackageSchema): Converter {
   const definitions: Record<string, JsonSchema> = {};
 
   function convert({ $ref, type, items, additionalProperties, description }: PropertySpec): JsonSchema {
@@ -60,10 +70,34 @@ export function flagFileSchema({ resources, types }: PackageSchema): JsonSchema 
     };
   }
 
-  const set = resources[`${PACKAGE}:index:FlagSet`]!.inputProperties;
+  return { convert, object, definitions };
+}
+
+export function projectFileSchema(schema: PackageSchema): JsonSchema {
+  const { object, definitions } = converterOf(schema);
+  const project = object("Project", PROJECT_SPEC);
+  const properties = project.properties as Record<string, JsonSchema>;
+  // An environment that differs in nothing may be left empty.
+  const environment = { ...object("Environment", ENVIRONMENT_SPEC), type: ["object", "null"] };
+  return {
+    $schema: DRAFT,
+    title: "A project file of pulumi-flagd",
+    ...project,
+    properties: {
+      $schema: { type: "string" },
+      ...properties,
+      environments: { ...properties.environments, additionalProperties: environment },
+    },
+    definitions,
+  };
+}
+
+export function flagFileSchema(schema: PackageSchema): JsonSchema {
+  const { convert, definitions } = converterOf(schema);
+  const set = schema.resources[`${PACKAGE}:index:FlagSet`]!.inputProperties;
   const flag = convert(set.flags!.additionalProperties!);
   return {
-    $schema: "http://json-schema.org/draft-07/schema#",
+    $schema: DRAFT,
     title: "A flag file of pulumi-flagd",
     ...closedObject({
       $schema: { type: "string" },
@@ -79,6 +113,7 @@ export function flagFileSchema({ resources, types }: PackageSchema): JsonSchema 
       $evaluators: convert(set.evaluators!),
       metadata: convert(set.metadata!),
       tests: convert(set.tests!),
+      allowBreaking: convert(set.allowBreaking!),
     }),
     definitions,
   };

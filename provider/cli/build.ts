@@ -1,0 +1,126 @@
+import { mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { chooseFrom, quote, quoteAll } from "../base/wording";
+import { type PlainFlag, plainDocument, winnersOf, withVariant } from "../flag-set/plain-document";
+import { inspectFlags } from "../flags";
+import { DISK } from "../flags/read/files";
+import {
+  EXIT_BAD_INPUT,
+  EXIT_OK,
+  hasErrors,
+  inputOf,
+  parseCall,
+  print,
+  printFindings,
+  refuse,
+  UsageError,
+} from "./command";
+import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";
+import { type CalledFlags, flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
+
+export async function run(argv: string[]): Promise<number> {
+  const { values, positionals } = parseCall(argv, {
+    ...PROJECT,
+    ...WITH,
+    ...FLAGD_VERSION,
+    "context-values": { type: "string" },
+    force: { type: "string", multiple: true },
+    out: { type: "string" },
+  });
+  if (positionals.length > 1) throw new UsageError("Name one file or folder. Add others with --with.");
+  const forced = (values.force ?? []).map(readForce);
+  const call = projectCall({ argv, ...values, usage: "Name a file or a folder to build." }, positionals);
+  const { findings, sets, contextValues, paths } = call
+    ? flagsOfEnvironment(call)
+    : await flagsAt(positionals[0]!, values);
+  printFindings(findings);
+  if (hasErrors(findings)) return EXIT_BAD_INPUT;
+  if (sets.length === 0) return refuse("The input holds only manifests of other kinds. Name a flag file.");
+
+  const { flags, hidden } = winnersOf(sets);
+  for (const [key, variant] of forced) {
+    const fault = whyNotForced(key, variant, flags);
+    if (fault) return refuse(fault);
+    flags.set(key, withVariant(flags.get(key)!, variant));
+  }
+  if (hidden.length > 0) {
+    const keys = quoteAll([...new Set(hidden.map(({ key }) => key))]);
+    print(
+      `warning: Several flag sets have ${keys}. The document holds only what a caller with no selector gets.\n`,
+      process.stderr,
+    );
+  }
+  const text = plainDocument(flags.values(), contextValues);
+  if (values.out !== undefined && values.out !== "-") return write(values.out, text, paths);
+  print(text);
+  return EXIT_OK;
+}
+
+async function flagsAt(
+  path: string,
+  options: { with?: string[]; "flagd-version": string; "context-values"?: string },
+): Promise<CalledFlags> {
+  const given = readAttributes("context-values", options["context-values"] ?? "{}");
+  if (Object.values(given).some((value) => typeof value !== "string"))
+    throw new UsageError("flagd takes only text as --context-values. Put each value in quotes.");
+  const settings = { contextValues: given as Record<string, string>, flagdVersion: options["flagd-version"] };
+  const inspected = inspectFlags(await inputOf(path), { ...settings, shared: options.with });
+  return { ...inspected, ...settings, paths: [path, ...(options.with ?? [])] };
+}
+
+function readForce(text: string): [key: string, variant: string] {
+  const [, key, variant] = /^(.+)=(.+)$/s.exec(text) ?? [];
+  if (key === undefined)
+    throw new UsageError(`--force takes FLAG=VARIANT, such as new-checkout=on, not ${quote(text)}.`);
+  return [key, variant!];
+}
+
+function whyNotForced(key: string, variant: string, flags: Map<string, PlainFlag>): string | undefined {
+  const flag = flags.get(key);
+  if (!flag) return `There is no flag ${quote(key)} to force. ${chooseFrom(key, [...flags.keys()])}`;
+  const names = Object.keys(flag.definition.variants);
+  return names.includes(variant)
+    ? undefined
+    : `Flag ${quote(key)} has no variant ${quote(variant)} to force. ${chooseFrom(variant, names)}`;
+}
+
+/** A reader that watches the file sees the old text or the new, and never a part. */
+function write(out: string, text: string, sources: string[]): number {
+  const file = realPath(out);
+  const source = sources.find((path) => isReadWith(file, realPath(path)));
+  if (source !== undefined) {
+    return refuse(`--out is or lies in ${source}, which the flags are read from. Write the document elsewhere.`);
+  }
+  const draft = join(dirname(file), `.${basename(file)}.${process.pid}`);
+  try {
+    // A device or a pipe cannot be replaced.
+    if (DISK.stat(out)?.kind === "other") {
+      writeFileSync(out, text);
+      return EXIT_OK;
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(draft, text);
+    renameSync(draft, file);
+    return EXIT_OK;
+  } catch (error) {
+    if (DISK.stat(draft)) rmSync(draft);
+    return refuse(`${out} cannot be written, and stays as it was: ${(error as Error).message}.`);
+  }
+}
+
+/** A folder's hidden entries are not read. */
+function isReadWith(file: string, source: string): boolean {
+  return !relative(source, file)
+    .split(sep)
+    .some((step) => step.startsWith("."));
+}
+
+/** With links followed, as far as the path exists. */
+function realPath(path: string): string {
+  const whole = resolve(path);
+  return DISK.stat(whole)?.kind === "other"
+    ? whole
+    : DISK.stat(whole)
+      ? realpathSync(whole)
+      : join(realPath(dirname(whole)), basename(whole));
+}

@@ -1,0 +1,110 @@
+/** `diff --base`: a project's working tree against a git revision, in each environment. */
+import { type Finding, formatFinding, isError } from "../base/finding";
+import { type SetChange, WITHOUT_SELECTOR } from "../flag-set/plan/changes";
+import { formatMarkdown, mayAffectUsers, mayBreak } from "../flags/compare";
+import type { CompareOptions } from "../flags/compare/compare-sets";
+import { codeSpan, formatJson, MAX_CHARACTERS } from "../flags/compare/format";
+import { escapeUnsafe, showCount, showName } from "../flags/compare/show";
+import { type Review, reviewAgainst } from "../project/review";
+import { RevisionError } from "../project/revision";
+import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, printFindings, refuse } from "./command";
+import { openProject, type ProjectCall } from "./project-options";
+
+const MOST_FINDINGS = 10;
+const MOST_CHARACTERS_OF_A_FINDING = 1000;
+
+const NO_CHANGES = "No flag changes.";
+
+const FORMATS = { text: asText, markdown: asMarkdown, json: asJson };
+
+export interface BaseOptions extends Partial<CompareOptions> {
+  format: keyof typeof FORMATS;
+  failOn?: "breaking" | "any";
+}
+
+export function diffBase(revision: string, call: ProjectCall, { format, failOn, ...options }: BaseOptions): number {
+  const { project, environments, findings } = openProject(call);
+  let review: Review;
+  try {
+    review = project
+      ? reviewAgainst(revision, project, environments, options)
+      : { environments: [], findings: findings.filter(isError), warnings: [] };
+  } catch (error) {
+    if (error instanceof RevisionError) return refuse(error.message);
+    throw error;
+  }
+  printFindings([...findings.filter((finding) => !isError(finding)), ...review.warnings, ...review.findings]);
+  const text = FORMATS[format](review);
+  if (text) process.stdout.write(`${text}\n`);
+
+  const changes = review.environments.flatMap((environment) => environment.changes);
+  return hasErrors(review.findings) || changes.some((change) => fails(change, failOn)) ? EXIT_BAD_INPUT : EXIT_OK;
+}
+
+function fails({ verdicts, allowed }: SetChange, failOn: BaseOptions["failOn"]): boolean {
+  if (failOn === "any") return verdicts.some(mayAffectUsers);
+  const excused = new Set(allowed.map(({ key }) => key));
+  return failOn === "breaking" && verdicts.some((verdict) => mayBreak(verdict) && !excused.has(verdict.flag));
+}
+
+function changed({ environments }: Review): Review["environments"] {
+  return environments.filter(({ changes }) => changes.length > 0);
+}
+
+/** After an error, an environment may not have been compared at all. */
+function unlessRefused(text: string, { findings }: Review): string {
+  return text || (hasErrors(findings) ? "" : NO_CHANGES);
+}
+
+function asText(review: Review): string {
+  const parts = changed(review).map(({ name, changes }) =>
+    [showName(name), ...changes.map(({ summary }) => summary.replace(/^/gm, "  "))].join("\n"),
+  );
+  return unlessRefused(parts.join("\n\n"), review);
+}
+
+/** One comment, so its sets share the room that GitHub gives. */
+function asMarkdown(review: Review): string {
+  const errors = listed("**The preview would be refused:**", review.findings.filter(isError));
+  const warnings = listed(
+    "**Warnings:**",
+    review.findings.filter((finding) => !isError(finding)),
+  );
+  const room = MAX_CHARACTERS - errors.length - warnings.length;
+  const characters = room / changed(review).flatMap(({ changes }) => changes).length;
+  const parts = changed(review).flatMap(({ name, changes }) => [
+    `## ${codeSpan(showName(name))}`,
+    ...changes.map(({ name, verdicts, isWithoutSelector }) =>
+      formatMarkdown(verdicts, { name, characters }).replace(
+        "### ",
+        isWithoutSelector ? `### ${WITHOUT_SELECTOR} ` : "### ",
+      ),
+    ),
+  ]);
+  return [errors, unlessRefused(parts.join("\n\n"), review), warnings].filter(Boolean).join("\n\n");
+}
+
+function listed(heading: string, findings: Finding[]): string {
+  const items = findings.slice(0, MOST_FINDINGS).map((finding) => {
+    const text = escapeUnsafe(formatFinding(finding));
+    return codeSpan(
+      text.length > MOST_CHARACTERS_OF_A_FINDING ? `${text.slice(0, MOST_CHARACTERS_OF_A_FINDING)}…` : text,
+    );
+  });
+  const rest = findings.length > items.length ? [`and ${showCount(findings.length - items.length)} more`] : [];
+  return items.length === 0 ? "" : `${heading}\n\n- ${[...items, ...rest].join("\n- ")}`;
+}
+
+function asJson(review: Review): string {
+  const entries = review.environments.flatMap(({ name: environment, changes }) =>
+    changes.flatMap(({ name: set, verdicts, isWithoutSelector }) =>
+      verdicts.map((verdict) => ({
+        environment,
+        set,
+        withoutSelector: isWithoutSelector || undefined,
+        ...verdict.explain(),
+      })),
+    ),
+  );
+  return review.environments.length === 0 ? "" : formatJson(entries);
+}

@@ -1,0 +1,88 @@
+/** Which breaking changes stop an update, and which are excused. */
+import type { Finding } from "../../base/finding";
+import { groupBy } from "../../base/group-by";
+import { quote, quoteAll } from "../../base/wording";
+import { mayBreak, type Verdict } from "../../flags/compare";
+import type { SecretFlags } from "../veils";
+import type { Allowance, Next, NextSet, ServedSet } from "./served";
+
+/** The most keys that a refusal spells out in the line to add. */
+const MOST_KEYS = 50;
+
+export const IDLE_ALLOWANCE = "unused-allow-breaking";
+
+/** The removal of a flag that no application reads breaks nothing. */
+export function unlessNeeded(verdict: Verdict, { neededKeys }: Next): Verdict {
+  if (verdict.change !== "removed" || !neededKeys || neededKeys.has(verdict.flag)) return verdict;
+  const harmless = { breaking: false, undecided: false, mayReshuffle: undefined };
+  return {
+    ...verdict,
+    ...harmless,
+    explain: (options) => ({
+      ...verdict.explain(options),
+      ...harmless,
+      breakingReasons: [],
+      undecidedReason: undefined,
+    }),
+  };
+}
+
+/** A flag is guarded, or excused, by any set that has its key, before or after. `holdersOf` gives those. */
+export function judgeBreaking(
+  verdicts: Verdict[],
+  holdersOf: (key: string) => ServedSet[],
+  after: Next,
+  secret: SecretFlags,
+): { refusals: Finding[]; allowed: Allowance[] } {
+  const entries = new Map(after.sets.map((set) => [set, groupBy(set.allowBreaking, ({ key }) => key)]));
+  const judged = verdicts.filter(mayBreak).map(({ flag }) => {
+    const holders = holdersOf(flag);
+    const staying = holders.flatMap((set) => programSet(after, set) ?? []);
+    const gone = holders.filter((set) => !programSet(after, set));
+    // A set that is gone has no place for an entry, so that of any other counts.
+    const excusing = gone.length > 0 ? after.sets : staying;
+    const allowed = excusing.flatMap((set) => entries.get(set)!.get(flag) ?? []);
+    const guard = allowed.length === 0 ? [...staying, ...gone].find((set) => set.isGuarded) : undefined;
+    return { flag, allowed, guard };
+  });
+  const refused = judged.flatMap(({ flag, guard }) => (guard ? { flag, guard } : []));
+  return {
+    refusals: [...groupBy(refused, ({ guard }) => guard.name).values()].map((each) =>
+      refusal([...new Set(each.map(({ flag }) => flag))], each[0]!.guard, after, secret === "all"),
+    ),
+    allowed: judged.flatMap(({ allowed }) => allowed),
+  };
+}
+
+/** An entry that stays would let its flag's next breaking change through unseen. */
+export function warnOfIdleAllowances({ sets }: Next, allowed: Allowance[]): Finding[] {
+  // A file that several sets share gives each of them the entry.
+  const identity = ({ path, file, line, key }: Allowance): string => JSON.stringify([path, file, line, key]);
+  const idle = new Map(sets.flatMap((set) => set.allowBreaking).map((entry) => [identity(entry), entry]));
+  for (const entry of allowed) idle.delete(identity(entry));
+  return [...idle.values()].map(({ key, isSecret, ...place }) => {
+    const message = `${isSecret ? "A secret key" : quote(key)} has no breaking change here, so this entry excuses nothing, and leaves that flag unguarded. Remove it once every environment has the change.`;
+    return { severity: "warning", code: IDLE_ALLOWANCE, message, ...place };
+  });
+}
+
+function programSet({ sets }: Next, { name }: ServedSet): NextSet | undefined {
+  return sets.find((set) => set.name === name);
+}
+
+function refusal(keys: string[], guard: ServedSet, after: Next, isSecret: boolean): Finding {
+  const flags = isSecret ? "a secret flag" : quoteAll(keys);
+  const line =
+    isSecret || keys.length > MOST_KEYS
+      ? "each key to allowBreaking"
+      : `\`allowBreaking: [${keys.map((key) => JSON.stringify(key)).join(", ")}]\``;
+  const set = programSet(after, guard);
+  const home =
+    set?.source === undefined ? "on the set" : `at the top of a flag file of the set "${set.name}" (${set.source})`;
+  const message = set
+    ? `The change of ${flags} is breaking, and onBreakingChange is "error". If it is meant, add ${line} ${home}.`
+    : `Removing the set "${guard.name}" breaks ${flags}, and its onBreakingChange is "error". If that is meant, ` +
+      `${after.sets.length > 0 ? `add ${line} on any other set, or ` : ""}put the set back with onBreakingChange: "warn", ` +
+      "and remove it in the next update.";
+  return { severity: "error", code: "breaking-change", path: set?.path ?? "flagSets", message };
+}

@@ -1,0 +1,2 @@
+flagSets: [{ name: empty, file: ../no-flags.json }]
+environments: { a: {} }
