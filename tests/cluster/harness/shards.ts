@@ -15,6 +15,7 @@ const WEIGHTS: Record<string, number> = {
   hazards: 4,
   kill: 5,
   teams: 2,
+  project: 2,
   interrupted: 4,
   "flag-moves": 3,
   "moved-sets": 2,
