@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { checkout, createStack, scratchFolder } from "../support";
 import { succeed } from "../support/plugin";
+import { Repository } from "../support/repository";
 import { pulumiFlagd } from "../unit/flags/cli";
 
 const pages = ["README.md", ...readdirSync(join(checkout, "docs")).map((name) => `docs/${name}`)];
@@ -56,7 +57,12 @@ describe("the manual", () => {
     );
     for (const { name, code } of alone) {
       const file = join(folder, `${name}.ts`);
-      const withFile = code.replace(/file: "[^"]+"/g, `file: ${JSON.stringify(join(folder, "flags.json"))}`);
+      const withFile = code
+        .replace(/file: "[^"]+"/g, `file: ${JSON.stringify(join(folder, "flags.json"))}`)
+        .replace(
+          /project: "[^"]+"/g,
+          `environment: "staging", project: ${JSON.stringify(join(checkout, "examples/teams"))}`,
+        );
       writeFileSync(file, withFile.replace(/(?<=["`])(?=flags\/|apps\/)/g, `${join(checkout, "examples/teams")}/`));
       // eslint-disable-next-line @typescript-eslint/no-require-imports -- it has to run inside the program
       await stack.preview(() => void require(file)).catch((error) => assert.fail(`${name}: ${error.message}`));
@@ -77,11 +83,10 @@ describe("the manual", () => {
     const check = ["check", "-", "--with", join(checkout, "examples/teams/flags/segments.yaml")];
     // The cluster tests apply the Roles.
     for (const { name, code } of samples("yaml").filter(({ code }) => !code.includes("kind: Role"))) {
-      assert.equal(
-        pulumiFlagd(/^(?:#.*\n)*(?:flags|conditions):/.test(code) ? check : ["render", "-"], code).status,
-        0,
-        name,
-      );
+      const { status } = /^(?:#.*\n)*flagSets:/.test(code)
+        ? Repository.ofExample("teams").write({ "pulumi-flagd.yaml": code }).run(["check"])
+        : pulumiFlagd(/^(?:#.*\n)*(?:flags|conditions|allowBreaking):/.test(code) ? check : ["render", "-"], code);
+      assert.equal(status, 0, name);
     }
     for (const { code } of samples("sh")) execFileSync("bash", ["-n"], { input: code });
   });
