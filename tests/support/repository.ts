@@ -54,8 +54,9 @@ export class Repository {
   }
 
   git(...args: string[]): string {
-    const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    return execFileSync("git", [...author, ...args], {
+    // After a large commit, git's maintenance would go on in the background.
+    const settings = ["user.name=Test", "user.email=test@example.com", "maintenance.auto=false", "gc.auto=0"];
+    return execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
       cwd: this.folder,
       env: this.env,
       encoding: "utf8",

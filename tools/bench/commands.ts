@@ -3,14 +3,18 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { checkout, scratchFolder } from "../../tests/support";
-import { flagDocument, flagsSharingSearch, flagWithRules, readableDocument } from "./flags";
+import { Repository } from "../../tests/support/repository";
+import { flagDocument, flagsSharingSearch, flagWithRules, projectFiles, readableDocument } from "./flags";
 import { alternate, growthRow, inCpuTime, row, type Sample, timed } from "./measure";
 
 const FORMATS = { JSON: (document: object): string => JSON.stringify(document, null, 2), YAML: stringify };
 
 export function command(...words: string[]): Promise<Sample> {
-  // Where this is set, Node reads those certificates before it runs anything.
-  const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
+  return commandIn(process.env, ...words);
+}
+
+/** Where `NODE_EXTRA_CA_CERTS` is set, Node reads those certificates before it runs anything. */
+function commandIn({ NODE_EXTRA_CA_CERTS, ...env }: NodeJS.ProcessEnv, ...words: string[]): Promise<Sample> {
   return timed([process.execPath, join(checkout, "dist/cli/main.js"), ...words], { env });
 }
 
@@ -86,6 +90,34 @@ export async function diff(): Promise<string[]> {
   return [
     row("`diff` of 1,000 flags, all changed, against `check`", small.diff, small.check, "3"),
     row("`diff` of 10,000 flags, all changed, against `check`", large.diff, large.check, ""),
+    growthRow("from 1,000 to 10,000", [small.diff, large.diff], [small.check, large.check], "10×"),
+  ];
+}
+
+/** One flag of a project changes in all three environments. Each set has 1,000 files of one flag. */
+export async function diffBase(): Promise<string[]> {
+  const measure = async (count: number): Promise<Record<"diff" | "check", Sample[]>> => {
+    const repository = new Repository(projectFiles(count)).commit();
+    // A clone has its objects in a pack.
+    repository.git("repack", "-d");
+    repository.edit("set-0/flag-0.yaml", "defaultVariant: red", "defaultVariant: blue");
+    const run = (...words: string[]): Promise<Sample> =>
+      commandIn(repository.env, ...words, "--project", repository.folder);
+    const { diff, check } = await alternate(7, {
+      diff: () => run("diff", "--base", "main"),
+      check: () => run("check", "--env", "production"),
+    });
+    return { diff: inCpuTime(diff), check: inCpuTime(check) };
+  };
+  const [small, large] = [await measure(1000), await measure(10000)];
+  return [
+    row(
+      "`diff --base` of 1,000 files in 3 environments, against one `check`, in CPU time",
+      small.diff,
+      small.check,
+      "3",
+    ),
+    row("The same with 10,000 files", large.diff, large.check, ""),
     growthRow("from 1,000 to 10,000", [small.diff, large.diff], [small.check, large.check], "10×"),
   ];
 }

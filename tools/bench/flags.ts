@@ -77,3 +77,21 @@ export function readableDocument(count: number): object {
   });
   return { flags: Object.fromEntries(Array.from({ length: count }, (_, index) => [`flag-${index}`, flag(index)])) };
 }
+
+/** A project of those flags, a file each, in sets of 1,000. All but the first differ between its three environments. */
+export function projectFiles(count: number): Record<string, object> {
+  const setOf = (index: number): string => `set-${Math.floor(index / 1000)}`;
+  const environments = { development: { state: "DISABLED" }, staging: { defaultVariant: "blue" } };
+  const files = Object.entries(flagDocument(count).flags).map(([key, flag], index): [string, object] => [
+    `${setOf(index)}/${key}.yaml`,
+    { flags: { [key]: index === 0 ? flag : { ...flag, environments } } },
+  ]);
+  const names = [...new Set(files.map((_, index) => setOf(index)))];
+  const project = {
+    flagSets: names.map((name) => ({ name, flagSetId: name, files: [name] })),
+    environments: Object.fromEntries(
+      ["development", "staging", "production"].map((environment) => [environment, { contextValues: { environment } }]),
+    ),
+  };
+  return { "pulumi-flagd.yaml": project, ...Object.fromEntries(files) };
+}
