@@ -16,7 +16,8 @@ import {
   UsageError,
 } from "./command";
 import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";
-import { type CalledFlags, flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
+import { type CalledFlags, flagsOfEnvironment } from "./open-project";
+import { PROJECT, projectCall } from "./project-options";
 
 export async function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, {

@@ -4,8 +4,6 @@ import type { Finding } from "../base/finding";
 import { checkUsedBy, flagTypeOf } from "../flags/app-manifest";
 import { toFinding } from "../flags/raw-finding";
 import type { CheckedSet } from "../flags/model";
-import { compileEnvironment } from "../project/compile";
-import { mergeFindings } from "../project/environments";
 import { formatAnnotation } from "./annotations";
 import {
   EXIT_BAD_INPUT,
@@ -19,7 +17,7 @@ import {
   UsageError,
 } from "./command";
 import { FLAGD_VERSION, readAttributes, WITH } from "./flag-options";
-import { openProject, PROJECT, type ProjectCall, projectCall } from "./project-options";
+import { PROJECT, projectCall, projects } from "./project-options";
 
 interface PathOptions {
   with?: string[];
@@ -43,23 +41,12 @@ export async function run(argv: string[]): Promise<number> {
   const format = oneOf("format", values.format, ["text", "json", "github"]);
   const usage = "Name a FILE or a folder to check, or - for standard input.";
   const call = projectCall({ argv, ...values, usage }, paths);
-  const findings = call ? checkProject(call) : await checkPaths(paths, values);
+  const findings = call ? projects().checkProject(call) : await checkPaths(paths, values);
 
   if (format === "json") print(`${JSON.stringify(findings, null, 2)}\n`);
   else if (format === "github") print(findings.map(formatAnnotation).join(""));
   else printFindings(findings, process.stdout);
   return hasErrors(findings) ? EXIT_BAD_INPUT : EXIT_OK;
-}
-
-function checkProject(call: ProjectCall): Finding[] {
-  const { project, environments, findings } = openProject(call);
-  if (!project) return findings;
-  return findings.concat(
-    mergeFindings(
-      project,
-      environments.map((environment) => [environment, compileEnvironment(project, environment).findings]),
-    ),
-  );
 }
 
 async function checkPaths(paths: string[], values: PathOptions): Promise<Finding[]> {

@@ -8,7 +8,7 @@ import { escapeUnsafe, showCount, showName } from "../flags/compare/show";
 import { type Review, reviewAgainst } from "../project/review";
 import { RevisionError } from "../project/revision";
 import { EXIT_BAD_INPUT, EXIT_OK, hasErrors, printFindings, refuse } from "./command";
-import { openProject, type ProjectCall } from "./project-options";
+import { openProject, type ProjectCall } from "./open-project";
 
 const MOST_FINDINGS = 10;
 const MOST_CHARACTERS_OF_A_FINDING = 1000;

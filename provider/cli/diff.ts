@@ -15,7 +15,7 @@ import {
   printFindings,
   refuse,
 } from "./command";
-import { diffBase } from "./diff-base";
+import type * as Base from "./diff-base";
 import { readSide, whyNotComparable, type Side } from "./diff-sides";
 import { FLAGD_VERSION, readMoment, WITH } from "./flag-options";
 import { PROJECT, projectCall } from "./project-options";
@@ -51,6 +51,8 @@ export async function run(argv: string[]): Promise<number> {
     const { findings = [], contexts } = (await readReal()) ?? {};
     printFindings(findings);
     if (hasErrors(findings)) return EXIT_BAD_INPUT;
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- loaded late: two paths need no project and no plan
+    const { diffBase } = require("./diff-base") as typeof Base;
     return diffBase(values.base, call, { format, failOn, contexts, time: at && { at } });
   }
 

@@ -15,7 +15,7 @@ import {
   UsageError,
 } from "./command";
 import { FLAGD_VERSION, readAttributes, readMoment, WITH } from "./flag-options";
-import { flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
+import { PROJECT, projectCall, projects } from "./project-options";
 
 export async function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, {
@@ -39,7 +39,7 @@ export async function run(argv: string[]): Promise<number> {
   // What flagd would load is evaluated, faults and all: that is how to see what a fault does.
   const inspection = { validation: "warn", shared: values.with, skipsTests: true } as const;
   const { findings, sets, contextValues, flagdVersion } = call
-    ? flagsOfEnvironment(call, { isLenient: true })
+    ? projects().flagsOfEnvironment(call, { isLenient: true })
     : {
         ...inspectFlags(await inputOf(paths[0]!), inspection, warnOfSize),
         contextValues: {},

@@ -12,7 +12,7 @@ import {
   UsageError,
 } from "./command";
 import { WITH } from "./flag-options";
-import { flagsOfEnvironment, PROJECT, projectCall } from "./project-options";
+import { PROJECT, projectCall, projects } from "./project-options";
 
 export async function run(argv: string[]): Promise<number> {
   const { values, positionals } = parseCall(argv, { ...PROJECT, ...WITH });
@@ -21,7 +21,7 @@ export async function run(argv: string[]): Promise<number> {
   if (surplus !== undefined) throw new UsageError(usage);
   const call = projectCall({ argv, ...values, usage }, positionals);
   const { findings: found, sets } = call
-    ? flagsOfEnvironment(call, { isLenient: true })
+    ? projects().flagsOfEnvironment(call, { isLenient: true })
     : inspectFlags(await inputOf(path!), { shared: values.with, skipsTests: true });
   const findings = [...found, ...sets.flatMap(checkStatedFields)];
   printFindings(findings);

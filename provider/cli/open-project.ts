@@ -1,0 +1,83 @@
+/** Reads the project of a command that is given no PATH. */
+import type { Finding } from "../base/finding";
+import { quote } from "../base/wording";
+import type { CheckedSet } from "../flags/model";
+import { isFolder } from "../flags/read/list-files";
+import { compileEnvironment, versionIn } from "../project/compile";
+import { describeUnknown, environmentNamed, mergeFindings } from "../project/environments";
+import { findProject, PROJECT_FILES, projectAt } from "../project/find";
+import { type Environment, type Project, readProject } from "../project/read";
+import { UsageError } from "./command";
+
+/** The options for a PATH. A project states these itself. */
+const OF_A_PATH = /^--(?:(?:old-)?with|(?:old-)?flagd-version|context-values|used-by|direct)(?==|$)/;
+
+export interface ProjectCall {
+  argv: string[];
+  project?: string;
+  env?: string;
+  /** What to say where there is no project. */
+  usage: string;
+}
+
+/** The flags of a PATH, or of one environment, and what they are evaluated with. */
+export interface CalledFlags {
+  findings: Finding[];
+  sets: CheckedSet[];
+  contextValues: Record<string, string>;
+  flagdVersion: string;
+  /** The files and folders that were read. */
+  paths: string[];
+}
+
+/** The project, unless a finding is an error, with the environment that `--env` names or else all. */
+export function openProject(call: ProjectCall): {
+  project?: Project;
+  environments: Environment[];
+  findings: Finding[];
+} {
+  const file = call.project === undefined ? findProject() : projectAt(call.project);
+  if (file === undefined) {
+    throw new UsageError(`There is no ${PROJECT_FILES[0]} here or above. ${call.usage}`);
+  }
+  const [surplus] = call.argv.flatMap((word) => OF_A_PATH.exec(word) ?? []);
+  if (surplus) throw new UsageError(`${surplus} goes with a PATH. For a project, ${file} decides it.`);
+  const { project, findings } = readProject(file);
+  if (!project || call.env === undefined) return { project, environments: project?.environments ?? [], findings };
+  const environment = environmentNamed(project, call.env);
+  if (!environment) throw new UsageError(describeUnknown(project, call.env));
+  return { project, environments: [environment], findings };
+}
+
+/** The findings of each environment that the call covers. */
+export function checkProject(call: ProjectCall): Finding[] {
+  const { project, environments, findings } = openProject(call);
+  if (!project) return findings;
+  const found = environments.map((each): [Environment, Finding[]] => [
+    each,
+    compileEnvironment(project, each).findings,
+  ]);
+  return findings.concat(mergeFindings(project, found));
+}
+
+/** For a command that is about one environment. */
+export function flagsOfEnvironment(call: ProjectCall, { isLenient = false } = {}): CalledFlags {
+  const { project, environments, findings } = openProject(call);
+  const [environment, other] = environments;
+  if (other) {
+    throw new UsageError(`Name an environment with --env: ${environments.map(({ name }) => quote(name)).join(", ")}.`);
+  }
+  if (!project || !environment) return { findings, sets: [], contextValues: {}, flagdVersion: "", paths: [] };
+  const compiled = compileEnvironment(project, environment, { isLenient });
+  return {
+    findings: [...findings, ...mergeFindings(project, [[environment, compiled.findings]])],
+    sets: compiled.sets.flatMap(({ checked }) => checked ?? []),
+    contextValues: environment.contextValues,
+    flagdVersion: versionIn(environment),
+    paths: [
+      project.file,
+      ...compiled.sets.flatMap(({ file, files }) => file ?? files ?? []),
+      ...project.usedBy.filter((path) => !isFolder(path)),
+    ],
+  };
+}
