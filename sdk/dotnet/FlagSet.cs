@@ -11,7 +11,7 @@ using Pulumi;
 namespace PulumiFlagd.Flagd
 {
     /// <summary>
-    /// A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+    /// A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
     /// 
     /// ## Example Usage
     /// </summary>
@@ -136,6 +136,12 @@ namespace PulumiFlagd.Flagd
         [Input("document")]
         public Input<string>? Document { get; set; }
 
+        /// <summary>
+        /// One of the project's environments. Default: the stack's name.
+        /// </summary>
+        [Input("environment")]
+        public string? Environment { get; set; }
+
         [Input("evaluators")]
         private InputMap<object>? _evaluators;
 
@@ -251,6 +257,12 @@ namespace PulumiFlagd.Flagd
         public Input<bool>? OverwriteManualEdits { get; set; }
 
         /// <summary>
+        /// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+        /// </summary>
+        [Input("project")]
+        public string? Project { get; set; }
+
+        /// <summary>
         /// How long `waitForServed` waits before it fails the update. Default: 60.
         /// </summary>
         [Input("servedTimeoutSeconds")]
@@ -272,7 +284,7 @@ namespace PulumiFlagd.Flagd
         private List<string>? _usedBy;
 
         /// <summary>
-        /// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        /// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         /// </summary>
         public List<string> UsedBy
         {

@@ -244,6 +244,12 @@ namespace PulumiFlagd.Flagd
             set => _envFrom = value;
         }
 
+        /// <summary>
+        /// One of the project's environments. Default: the stack's name.
+        /// </summary>
+        [Input("environment")]
+        public string? Environment { get; set; }
+
         [Input("exposures")]
         private List<Inputs.NamedExposureArgs>? _exposures;
 
@@ -290,7 +296,7 @@ namespace PulumiFlagd.Flagd
         private List<Inputs.NamedFlagSetArgs>? _flagSets;
 
         /// <summary>
-        /// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+        /// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
         /// </summary>
         public List<Inputs.NamedFlagSetArgs> FlagSets
         {
@@ -491,6 +497,12 @@ namespace PulumiFlagd.Flagd
         public Input<Inputs.ProbesArgs>? Probes { get; set; }
 
         /// <summary>
+        /// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+        /// </summary>
+        [Input("project")]
+        public string? Project { get; set; }
+
+        /// <summary>
         /// A PrometheusRule with alerts.
         /// </summary>
         [Input("prometheusRule")]
@@ -614,7 +626,7 @@ namespace PulumiFlagd.Flagd
         private List<string>? _usedBy;
 
         /// <summary>
-        /// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+        /// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
         /// </summary>
         public List<string> UsedBy
         {

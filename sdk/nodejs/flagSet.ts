@@ -8,7 +8,7 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+ * A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
  *
  * ## Example Usage
  * ### A tested set of flags, served behind a Gateway
@@ -105,6 +105,7 @@ export class FlagSet extends pulumi.ComponentResource {
             resourceInputs["contextValues"] = args?.contextValues;
             resourceInputs["delivery"] = args?.delivery;
             resourceInputs["document"] = args?.document;
+            resourceInputs["environment"] = args?.environment;
             resourceInputs["evaluators"] = args?.evaluators;
             resourceInputs["file"] = args?.file;
             resourceInputs["files"] = args?.files;
@@ -118,6 +119,7 @@ export class FlagSet extends pulumi.ComponentResource {
             resourceInputs["onBreakingChange"] = args?.onBreakingChange;
             resourceInputs["overrides"] = args?.overrides;
             resourceInputs["overwriteManualEdits"] = args?.overwriteManualEdits;
+            resourceInputs["project"] = args?.project;
             resourceInputs["servedTimeoutSeconds"] = args?.servedTimeoutSeconds;
             resourceInputs["tests"] = args?.tests;
             resourceInputs["usedBy"] = args?.usedBy;
@@ -168,6 +170,10 @@ export interface FlagSetArgs {
      * JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
      */
     document?: pulumi.Input<string | undefined>;
+    /**
+     * One of the project's environments. Default: the stack's name.
+     */
+    environment?: string;
     /**
      * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
      */
@@ -221,6 +227,10 @@ export interface FlagSetArgs {
      */
     overwriteManualEdits?: pulumi.Input<boolean | undefined>;
     /**
+     * A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     */
+    project?: string;
+    /**
      * How long `waitForServed` waits before it fails the update. Default: 60.
      */
     servedTimeoutSeconds?: pulumi.Input<number | undefined>;
@@ -229,7 +239,7 @@ export interface FlagSetArgs {
      */
     tests?: pulumi.Input<pulumi.Input<inputs.FlagTestArgs>[] | undefined>;
     /**
-     * Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      */
     usedBy?: string[];
     /**

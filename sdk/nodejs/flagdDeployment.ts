@@ -146,6 +146,7 @@ export class FlagdDeployment extends pulumi.ComponentResource {
             resourceInputs["dualExposure"] = args?.dualExposure;
             resourceInputs["env"] = args?.env;
             resourceInputs["envFrom"] = args?.envFrom;
+            resourceInputs["environment"] = args?.environment;
             resourceInputs["exposures"] = args?.exposures;
             resourceInputs["extraArgs"] = args?.extraArgs;
             resourceInputs["extraContainers"] = args?.extraContainers;
@@ -175,6 +176,7 @@ export class FlagdDeployment extends pulumi.ComponentResource {
             resourceInputs["ports"] = args?.ports;
             resourceInputs["priorityClassName"] = args?.priorityClassName;
             resourceInputs["probes"] = args?.probes;
+            resourceInputs["project"] = args?.project;
             resourceInputs["prometheusRule"] = args?.prometheusRule;
             resourceInputs["replicas"] = args?.replicas;
             resourceInputs["resources"] = args?.resources;
@@ -282,6 +284,10 @@ export interface FlagdDeploymentArgs {
      */
     envFrom?: pulumi.Input<pulumi.Input<pulumiKubernetes.types.input.core.v1.EnvFromSource>[] | undefined>;
     /**
+     * One of the project's environments. Default: the stack's name.
+     */
+    environment?: string;
+    /**
      * More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
      */
     exposures?: inputs.NamedExposureArgs[];
@@ -298,7 +304,7 @@ export interface FlagdDeploymentArgs {
      */
     featureFlagSource?: pulumi.Input<string | undefined>;
     /**
-     * The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+     * The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
      */
     flagSets?: inputs.NamedFlagSetArgs[];
     /**
@@ -398,6 +404,10 @@ export interface FlagdDeploymentArgs {
      */
     probes?: pulumi.Input<inputs.ProbesArgs | undefined>;
     /**
+     * A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     */
+    project?: string;
+    /**
      * A PrometheusRule with alerts.
      */
     prometheusRule?: inputs.PrometheusRuleArgs;
@@ -454,7 +464,7 @@ export interface FlagdDeploymentArgs {
      */
     topologySpreadConstraints?: pulumi.Input<pulumi.Input<pulumiKubernetes.types.input.core.v1.TopologySpreadConstraint>[] | undefined>;
     /**
-     * Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+     * Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
      */
     usedBy?: string[];
     /**

@@ -7,7 +7,7 @@ import { createNamespace, describeCluster } from "./harness";
 import { RealWorld } from "./real-world";
 
 // docs/testing.md says how to run more seeds, or an earlier release.
-const { PULUMI_FLAGD_SEEDS = "6 8", PULUMI_FLAGD_RELEASE } = process.env;
+const { PULUMI_FLAGD_SEEDS = "6 7", PULUMI_FLAGD_RELEASE } = process.env;
 const root = PULUMI_FLAGD_RELEASE ? releaseFolder(PULUMI_FLAGD_RELEASE) : checkout;
 
 describeCluster("sequences of ordinary changes, on a real node", ["flagd"], () => {

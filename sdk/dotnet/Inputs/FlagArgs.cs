@@ -28,6 +28,18 @@ namespace PulumiFlagd.Flagd.Inputs
         [Input("description")]
         public Input<string>? Description { get; set; }
 
+        [Input("environments")]
+        private InputMap<Inputs.FlagEnvironmentArgs>? _environments;
+
+        /// <summary>
+        /// What differs in each of a project's environments, by its name.
+        /// </summary>
+        public InputMap<Inputs.FlagEnvironmentArgs> Environments
+        {
+            get => _environments ?? (_environments = new InputMap<Inputs.FlagEnvironmentArgs>());
+            set => _environments = value;
+        }
+
         /// <summary>
         /// A day such as `2027-06-01`, after which the flag gets a warning.
         /// </summary>

@@ -34,6 +34,18 @@ namespace PulumiFlagd.Flagd.Inputs
             set => _context = value;
         }
 
+        [Input("environments")]
+        private InputList<string>? _environments;
+
+        /// <summary>
+        /// The environments of the project in which it runs. Default: all.
+        /// </summary>
+        public InputList<string> Environments
+        {
+            get => _environments ?? (_environments = new InputList<string>());
+            set => _environments = value;
+        }
+
         /// <summary>
         /// The flag's key.
         /// </summary>

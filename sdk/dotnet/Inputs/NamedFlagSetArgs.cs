@@ -218,7 +218,7 @@ namespace PulumiFlagd.Flagd.Inputs
         private List<string>? _usedBy;
 
         /// <summary>
-        /// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        /// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         /// </summary>
         public List<string> UsedBy
         {

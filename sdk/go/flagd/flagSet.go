@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+// A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
 //
 // ## Example Usage
 // ### A tested set of flags, served behind a Gateway
@@ -136,6 +136,8 @@ type flagSetArgs struct {
 	Delivery *Delivery `pulumi:"delivery"`
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document *string `pulumi:"document"`
+	// One of the project's environments. Default: the stack's name.
+	Environment *string `pulumi:"environment"`
 	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators map[string]interface{} `pulumi:"evaluators"`
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
@@ -162,11 +164,13 @@ type flagSetArgs struct {
 	Overrides map[string]FlagOverride `pulumi:"overrides"`
 	// Whether a change to this set may overwrite what `kubectl` edited. Otherwise such a change fails. Default: false.
 	OverwriteManualEdits *bool `pulumi:"overwriteManualEdits"`
+	// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+	Project *string `pulumi:"project"`
 	// How long `waitForServed` waits before it fails the update. Default: 60.
 	ServedTimeoutSeconds *int `pulumi:"servedTimeoutSeconds"`
 	// Answers that the flags must give. Another answer fails the preview.
 	Tests []FlagTest `pulumi:"tests"`
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
 	UsedBy []string `pulumi:"usedBy"`
 	// `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
 	Validation *Validation `pulumi:"validation"`
@@ -190,6 +194,8 @@ type FlagSetArgs struct {
 	Delivery *Delivery
 	// JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
 	Document pulumi.StringPtrInput
+	// One of the project's environments. Default: the stack's name.
+	Environment *string
 	// JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
 	Evaluators pulumi.MapInput
 	// A file that holds such a document: an absolute path, or one from the program's working directory.
@@ -216,11 +222,13 @@ type FlagSetArgs struct {
 	Overrides FlagOverrideMapInput
 	// Whether a change to this set may overwrite what `kubectl` edited. Otherwise such a change fails. Default: false.
 	OverwriteManualEdits pulumi.BoolPtrInput
+	// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+	Project *string
 	// How long `waitForServed` waits before it fails the update. Default: 60.
 	ServedTimeoutSeconds pulumi.IntPtrInput
 	// Answers that the flags must give. Another answer fails the preview.
 	Tests FlagTestArrayInput
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
 	UsedBy []string
 	// `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
 	Validation ValidationPtrInput

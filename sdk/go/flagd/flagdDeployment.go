@@ -167,6 +167,8 @@ type flagdDeploymentArgs struct {
 	Env []corev1.EnvVar `pulumi:"env"`
 	// ConfigMaps and Secrets whose keys become environment variables.
 	EnvFrom []corev1.EnvFromSource `pulumi:"envFrom"`
+	// One of the project's environments. Default: the stack's name.
+	Environment *string `pulumi:"environment"`
 	// More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
 	Exposures []NamedExposure `pulumi:"exposures"`
 	// More arguments for `flagd start`. One that fights another argument is an error.
@@ -175,7 +177,7 @@ type flagdDeploymentArgs struct {
 	ExtraContainers []corev1.Container `pulumi:"extraContainers"`
 	// `name` or `namespace/name` of a FeatureFlagSource to read from the cluster. Other arguments win over it.
 	FeatureFlagSource *string `pulumi:"featureFlagSource"`
-	// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+	// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
 	FlagSets []NamedFlagSet `pulumi:"flagSets"`
 	// The version inside `image`, such as `v0.16.1`, for a tag that does not say. Checks and flag tests follow it. Default: the image's tag.
 	FlagdVersion *string `pulumi:"flagdVersion"`
@@ -225,6 +227,8 @@ type flagdDeploymentArgs struct {
 	PriorityClassName *string `pulumi:"priorityClassName"`
 	// The probes' timings.
 	Probes *Probes `pulumi:"probes"`
+	// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+	Project *string `pulumi:"project"`
 	// A PrometheusRule with alerts.
 	PrometheusRule *PrometheusRule `pulumi:"prometheusRule"`
 	// The number of pods. Not together with `autoscaling`. Default: 1 at first; later updates leave the running number alone.
@@ -253,7 +257,7 @@ type flagdDeploymentArgs struct {
 	Tolerations []corev1.Toleration `pulumi:"tolerations"`
 	// How the pods spread. A constraint without `labelSelector` selects this deployment's pods. Default: a soft spread over nodes.
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `pulumi:"topologySpreadConstraints"`
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
 	UsedBy []string `pulumi:"usedBy"`
 	// More mounts for flagd's container, from `volumes`.
 	VolumeMounts []corev1.VolumeMount `pulumi:"volumeMounts"`
@@ -291,6 +295,8 @@ type FlagdDeploymentArgs struct {
 	Env corev1.EnvVarArrayInput
 	// ConfigMaps and Secrets whose keys become environment variables.
 	EnvFrom corev1.EnvFromSourceArrayInput
+	// One of the project's environments. Default: the stack's name.
+	Environment *string
 	// More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
 	Exposures []NamedExposureArgs
 	// More arguments for `flagd start`. One that fights another argument is an error.
@@ -299,7 +305,7 @@ type FlagdDeploymentArgs struct {
 	ExtraContainers corev1.ContainerArrayInput
 	// `name` or `namespace/name` of a FeatureFlagSource to read from the cluster. Other arguments win over it.
 	FeatureFlagSource pulumi.StringPtrInput
-	// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+	// The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
 	FlagSets []NamedFlagSetArgs
 	// The version inside `image`, such as `v0.16.1`, for a tag that does not say. Checks and flag tests follow it. Default: the image's tag.
 	FlagdVersion pulumi.StringPtrInput
@@ -349,6 +355,8 @@ type FlagdDeploymentArgs struct {
 	PriorityClassName pulumi.StringPtrInput
 	// The probes' timings.
 	Probes ProbesPtrInput
+	// A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+	Project *string
 	// A PrometheusRule with alerts.
 	PrometheusRule *PrometheusRuleArgs
 	// The number of pods. Not together with `autoscaling`. Default: 1 at first; later updates leave the running number alone.
@@ -377,7 +385,7 @@ type FlagdDeploymentArgs struct {
 	Tolerations corev1.TolerationArrayInput
 	// How the pods spread. A constraint without `labelSelector` selects this deployment's pods. Default: a soft spread over nodes.
 	TopologySpreadConstraints corev1.TopologySpreadConstraintArrayInput
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
 	UsedBy []string
 	// More mounts for flagd's container, from `volumes`.
 	VolumeMounts corev1.VolumeMountArrayInput

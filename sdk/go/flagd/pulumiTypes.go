@@ -1596,6 +1596,8 @@ type Flag struct {
 	DefaultVariant *string `pulumi:"defaultVariant"`
 	// What the flag is for.
 	Description *string `pulumi:"description"`
+	// What differs in each of a project's environments, by its name.
+	Environments map[string]FlagEnvironment `pulumi:"environments"`
 	// A day such as `2027-06-01`, after which the flag gets a warning.
 	Expires *string `pulumi:"expires"`
 	// Strings, numbers and booleans that flagd returns with every evaluation.
@@ -1637,6 +1639,8 @@ type FlagArgs struct {
 	DefaultVariant pulumi.StringPtrInput `pulumi:"defaultVariant"`
 	// What the flag is for.
 	Description pulumi.StringPtrInput `pulumi:"description"`
+	// What differs in each of a project's environments, by its name.
+	Environments FlagEnvironmentMapInput `pulumi:"environments"`
 	// A day such as `2027-06-01`, after which the flag gets a warning.
 	Expires pulumi.StringPtrInput `pulumi:"expires"`
 	// Strings, numbers and booleans that flagd returns with every evaluation.
@@ -1723,6 +1727,11 @@ func (o FlagOutput) Description() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Flag) *string { return v.Description }).(pulumi.StringPtrOutput)
 }
 
+// What differs in each of a project's environments, by its name.
+func (o FlagOutput) Environments() FlagEnvironmentMapOutput {
+	return o.ApplyT(func(v Flag) map[string]FlagEnvironment { return v.Environments }).(FlagEnvironmentMapOutput)
+}
+
 // A day such as `2027-06-01`, after which the flag gets a warning.
 func (o FlagOutput) Expires() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Flag) *string { return v.Expires }).(pulumi.StringPtrOutput)
@@ -1796,6 +1805,187 @@ func (o FlagMapOutput) MapIndex(k pulumi.StringInput) FlagOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) Flag {
 		return vs[0].(map[string]Flag)[vs[1].(string)]
 	}).(FlagOutput)
+}
+
+// Changes to single fields of one flag, in one environment of a project.
+type FlagEnvironment struct {
+	// Replaces the flag's default variant.
+	DefaultVariant *string `pulumi:"defaultVariant"`
+	// The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+	ForceVariant *string `pulumi:"forceVariant"`
+	// Replaces the flag's `public`.
+	Public *bool `pulumi:"public"`
+	// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+	Rollout *Rollout `pulumi:"rollout"`
+	// Replaces the flag's `rules` or `targeting`.
+	Rules []FlagRule `pulumi:"rules"`
+	// Replaces the flag's `split` or `rollout`.
+	Split *Split `pulumi:"split"`
+	// Replaces the flag's state.
+	State *FlagState `pulumi:"state"`
+	// Replaces the flag's `targeting` or `rules`.
+	Targeting interface{} `pulumi:"targeting"`
+	// Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+	Value interface{} `pulumi:"value"`
+	// Replaces the flag's variants.
+	Variants map[string]interface{} `pulumi:"variants"`
+}
+
+// FlagEnvironmentInput is an input type that accepts FlagEnvironmentArgs and FlagEnvironmentOutput values.
+// You can construct a concrete instance of `FlagEnvironmentInput` via:
+//
+//	FlagEnvironmentArgs{...}
+type FlagEnvironmentInput interface {
+	pulumi.Input
+
+	ToFlagEnvironmentOutput() FlagEnvironmentOutput
+	ToFlagEnvironmentOutputWithContext(context.Context) FlagEnvironmentOutput
+}
+
+// Changes to single fields of one flag, in one environment of a project.
+type FlagEnvironmentArgs struct {
+	// Replaces the flag's default variant.
+	DefaultVariant pulumi.StringPtrInput `pulumi:"defaultVariant"`
+	// The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+	ForceVariant pulumi.StringPtrInput `pulumi:"forceVariant"`
+	// Replaces the flag's `public`.
+	Public pulumi.BoolPtrInput `pulumi:"public"`
+	// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+	Rollout RolloutPtrInput `pulumi:"rollout"`
+	// Replaces the flag's `rules` or `targeting`.
+	Rules FlagRuleArrayInput `pulumi:"rules"`
+	// Replaces the flag's `split` or `rollout`.
+	Split SplitPtrInput `pulumi:"split"`
+	// Replaces the flag's state.
+	State FlagStatePtrInput `pulumi:"state"`
+	// Replaces the flag's `targeting` or `rules`.
+	Targeting pulumi.Input `pulumi:"targeting"`
+	// Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+	Value pulumi.Input `pulumi:"value"`
+	// Replaces the flag's variants.
+	Variants pulumi.MapInput `pulumi:"variants"`
+}
+
+func (FlagEnvironmentArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlagEnvironment)(nil)).Elem()
+}
+
+func (i FlagEnvironmentArgs) ToFlagEnvironmentOutput() FlagEnvironmentOutput {
+	return i.ToFlagEnvironmentOutputWithContext(context.Background())
+}
+
+func (i FlagEnvironmentArgs) ToFlagEnvironmentOutputWithContext(ctx context.Context) FlagEnvironmentOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlagEnvironmentOutput)
+}
+
+// FlagEnvironmentMapInput is an input type that accepts FlagEnvironmentMap and FlagEnvironmentMapOutput values.
+// You can construct a concrete instance of `FlagEnvironmentMapInput` via:
+//
+//	FlagEnvironmentMap{ "key": FlagEnvironmentArgs{...} }
+type FlagEnvironmentMapInput interface {
+	pulumi.Input
+
+	ToFlagEnvironmentMapOutput() FlagEnvironmentMapOutput
+	ToFlagEnvironmentMapOutputWithContext(context.Context) FlagEnvironmentMapOutput
+}
+
+type FlagEnvironmentMap map[string]FlagEnvironmentInput
+
+func (FlagEnvironmentMap) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlagEnvironment)(nil)).Elem()
+}
+
+func (i FlagEnvironmentMap) ToFlagEnvironmentMapOutput() FlagEnvironmentMapOutput {
+	return i.ToFlagEnvironmentMapOutputWithContext(context.Background())
+}
+
+func (i FlagEnvironmentMap) ToFlagEnvironmentMapOutputWithContext(ctx context.Context) FlagEnvironmentMapOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(FlagEnvironmentMapOutput)
+}
+
+// Changes to single fields of one flag, in one environment of a project.
+type FlagEnvironmentOutput struct{ *pulumi.OutputState }
+
+func (FlagEnvironmentOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*FlagEnvironment)(nil)).Elem()
+}
+
+func (o FlagEnvironmentOutput) ToFlagEnvironmentOutput() FlagEnvironmentOutput {
+	return o
+}
+
+func (o FlagEnvironmentOutput) ToFlagEnvironmentOutputWithContext(ctx context.Context) FlagEnvironmentOutput {
+	return o
+}
+
+// Replaces the flag's default variant.
+func (o FlagEnvironmentOutput) DefaultVariant() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *string { return v.DefaultVariant }).(pulumi.StringPtrOutput)
+}
+
+// The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+func (o FlagEnvironmentOutput) ForceVariant() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *string { return v.ForceVariant }).(pulumi.StringPtrOutput)
+}
+
+// Replaces the flag's `public`.
+func (o FlagEnvironmentOutput) Public() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *bool { return v.Public }).(pulumi.BoolPtrOutput)
+}
+
+// Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+func (o FlagEnvironmentOutput) Rollout() RolloutPtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *Rollout { return v.Rollout }).(RolloutPtrOutput)
+}
+
+// Replaces the flag's `rules` or `targeting`.
+func (o FlagEnvironmentOutput) Rules() FlagRuleArrayOutput {
+	return o.ApplyT(func(v FlagEnvironment) []FlagRule { return v.Rules }).(FlagRuleArrayOutput)
+}
+
+// Replaces the flag's `split` or `rollout`.
+func (o FlagEnvironmentOutput) Split() SplitPtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *Split { return v.Split }).(SplitPtrOutput)
+}
+
+// Replaces the flag's state.
+func (o FlagEnvironmentOutput) State() FlagStatePtrOutput {
+	return o.ApplyT(func(v FlagEnvironment) *FlagState { return v.State }).(FlagStatePtrOutput)
+}
+
+// Replaces the flag's `targeting` or `rules`.
+func (o FlagEnvironmentOutput) Targeting() pulumi.AnyOutput {
+	return o.ApplyT(func(v FlagEnvironment) interface{} { return v.Targeting }).(pulumi.AnyOutput)
+}
+
+// Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+func (o FlagEnvironmentOutput) Value() pulumi.AnyOutput {
+	return o.ApplyT(func(v FlagEnvironment) interface{} { return v.Value }).(pulumi.AnyOutput)
+}
+
+// Replaces the flag's variants.
+func (o FlagEnvironmentOutput) Variants() pulumi.MapOutput {
+	return o.ApplyT(func(v FlagEnvironment) map[string]interface{} { return v.Variants }).(pulumi.MapOutput)
+}
+
+type FlagEnvironmentMapOutput struct{ *pulumi.OutputState }
+
+func (FlagEnvironmentMapOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*map[string]FlagEnvironment)(nil)).Elem()
+}
+
+func (o FlagEnvironmentMapOutput) ToFlagEnvironmentMapOutput() FlagEnvironmentMapOutput {
+	return o
+}
+
+func (o FlagEnvironmentMapOutput) ToFlagEnvironmentMapOutputWithContext(ctx context.Context) FlagEnvironmentMapOutput {
+	return o
+}
+
+func (o FlagEnvironmentMapOutput) MapIndex(k pulumi.StringInput) FlagEnvironmentOutput {
+	return pulumi.All(o, k).ApplyT(func(vs []interface{}) FlagEnvironment {
+		return vs[0].(map[string]FlagEnvironment)[vs[1].(string)]
+	}).(FlagEnvironmentOutput)
 }
 
 // Changes to single fields of one flag.
@@ -2085,6 +2275,8 @@ type FlagTest struct {
 	At *string `pulumi:"at"`
 	// The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
 	Context map[string]interface{} `pulumi:"context"`
+	// The environments of the project in which it runs. Default: all.
+	Environments []string `pulumi:"environments"`
 	// The flag's key.
 	Flag string `pulumi:"flag"`
 	// The test's title.
@@ -2112,6 +2304,8 @@ type FlagTestArgs struct {
 	At pulumi.StringPtrInput `pulumi:"at"`
 	// The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
 	Context pulumi.MapInput `pulumi:"context"`
+	// The environments of the project in which it runs. Default: all.
+	Environments pulumi.StringArrayInput `pulumi:"environments"`
 	// The flag's key.
 	Flag pulumi.StringInput `pulumi:"flag"`
 	// The test's title.
@@ -2182,6 +2376,11 @@ func (o FlagTestOutput) At() pulumi.StringPtrOutput {
 // The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
 func (o FlagTestOutput) Context() pulumi.MapOutput {
 	return o.ApplyT(func(v FlagTest) map[string]interface{} { return v.Context }).(pulumi.MapOutput)
+}
+
+// The environments of the project in which it runs. Default: all.
+func (o FlagTestOutput) Environments() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v FlagTest) []string { return v.Environments }).(pulumi.StringArrayOutput)
 }
 
 // The flag's key.
@@ -3847,7 +4046,7 @@ type NamedFlagSet struct {
 	ServedTimeoutSeconds *int `pulumi:"servedTimeoutSeconds"`
 	// Answers that the flags must give. Another answer fails the preview.
 	Tests []FlagTest `pulumi:"tests"`
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
 	UsedBy []string `pulumi:"usedBy"`
 	// `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
 	Validation *Validation `pulumi:"validation"`
@@ -3912,7 +4111,7 @@ type NamedFlagSetArgs struct {
 	ServedTimeoutSeconds pulumi.IntPtrInput `pulumi:"servedTimeoutSeconds"`
 	// Answers that the flags must give. Another answer fails the preview.
 	Tests FlagTestArrayInput `pulumi:"tests"`
-	// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+	// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
 	UsedBy []string `pulumi:"usedBy"`
 	// `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
 	Validation ValidationPtrInput `pulumi:"validation"`
@@ -4082,7 +4281,7 @@ func (o NamedFlagSetOutput) Tests() FlagTestArrayOutput {
 	return o.ApplyT(func(v NamedFlagSet) []FlagTest { return v.Tests }).(FlagTestArrayOutput)
 }
 
-// Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+// Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
 func (o NamedFlagSetOutput) UsedBy() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedFlagSet) []string { return v.UsedBy }).(pulumi.StringArrayOutput)
 }
@@ -6979,6 +7178,8 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*FeatureFlagSourcePtrInput)(nil)).Elem(), FeatureFlagSourceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagInput)(nil)).Elem(), FlagArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagMapInput)(nil)).Elem(), FlagMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlagEnvironmentInput)(nil)).Elem(), FlagEnvironmentArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*FlagEnvironmentMapInput)(nil)).Elem(), FlagEnvironmentMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagOverrideInput)(nil)).Elem(), FlagOverrideArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagOverrideMapInput)(nil)).Elem(), FlagOverrideMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FlagRuleInput)(nil)).Elem(), FlagRuleArgs{})
@@ -7045,6 +7246,8 @@ func init() {
 	pulumi.RegisterOutputType(FeatureFlagSourcePtrOutput{})
 	pulumi.RegisterOutputType(FlagOutput{})
 	pulumi.RegisterOutputType(FlagMapOutput{})
+	pulumi.RegisterOutputType(FlagEnvironmentOutput{})
+	pulumi.RegisterOutputType(FlagEnvironmentMapOutput{})
 	pulumi.RegisterOutputType(FlagOverrideOutput{})
 	pulumi.RegisterOutputType(FlagOverrideMapOutput{})
 	pulumi.RegisterOutputType(FlagRuleOutput{})

@@ -217,6 +217,10 @@ export interface FlagArgs {
      */
     description?: pulumi.Input<string | undefined>;
     /**
+     * What differs in each of a project's environments, by its name.
+     */
+    environments?: pulumi.Input<{[key: string]: pulumi.Input<inputs.FlagEnvironmentArgs>} | undefined>;
+    /**
      * A day such as `2027-06-01`, after which the flag gets a warning.
      */
     expires?: pulumi.Input<string | undefined>;
@@ -258,6 +262,52 @@ export interface FlagArgs {
     value?: any | undefined;
     /**
      * The values that the flag can have, by name, all of one type.
+     */
+    variants?: pulumi.Input<{[key: string]: any} | undefined>;
+}
+
+/**
+ * Changes to single fields of one flag, in one environment of a project.
+ */
+export interface FlagEnvironmentArgs {
+    /**
+     * Replaces the flag's default variant.
+     */
+    defaultVariant?: pulumi.Input<string | undefined>;
+    /**
+     * The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+     */
+    forceVariant?: pulumi.Input<string | undefined>;
+    /**
+     * Replaces the flag's `public`.
+     */
+    public?: pulumi.Input<boolean | undefined>;
+    /**
+     * Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+     */
+    rollout?: pulumi.Input<inputs.RolloutArgs | undefined>;
+    /**
+     * Replaces the flag's `rules` or `targeting`.
+     */
+    rules?: pulumi.Input<pulumi.Input<inputs.FlagRuleArgs>[] | undefined>;
+    /**
+     * Replaces the flag's `split` or `rollout`.
+     */
+    split?: pulumi.Input<inputs.SplitArgs | undefined>;
+    /**
+     * Replaces the flag's state.
+     */
+    state?: pulumi.Input<enums.FlagState | undefined>;
+    /**
+     * Replaces the flag's `targeting` or `rules`.
+     */
+    targeting?: any | undefined;
+    /**
+     * Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+     */
+    value?: any | undefined;
+    /**
+     * Replaces the flag's variants.
      */
     variants?: pulumi.Input<{[key: string]: any} | undefined>;
 }
@@ -330,6 +380,10 @@ export interface FlagTestArgs {
      * The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
      */
     context?: pulumi.Input<{[key: string]: any} | undefined>;
+    /**
+     * The environments of the project in which it runs. Default: all.
+     */
+    environments?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
      * The flag's key.
      */
@@ -673,7 +727,7 @@ export interface NamedFlagSetArgs {
      */
     tests?: pulumi.Input<pulumi.Input<inputs.FlagTestArgs>[] | undefined>;
     /**
-     * Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      */
     usedBy?: string[];
     /**

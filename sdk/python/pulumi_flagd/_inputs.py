@@ -31,6 +31,8 @@ __all__ = [
     'FeatureFlagSourceArgsDict',
     'FlagArgs',
     'FlagArgsDict',
+    'FlagEnvironmentArgs',
+    'FlagEnvironmentArgsDict',
     'FlagOverrideArgs',
     'FlagOverrideArgsDict',
     'FlagRuleArgs',
@@ -976,6 +978,10 @@ class FlagArgsDict(TypedDict):
     """
     What the flag is for.
     """
+    environments: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input['FlagEnvironmentArgsDict']]]]]
+    """
+    What differs in each of a project's environments, by its name.
+    """
     expires: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     A day such as `2027-06-01`, after which the flag gets a warning.
@@ -1026,6 +1032,7 @@ class FlagArgs:
     def __init__(__self__, *,
                  default_variant: pulumi.Input[Optional[_builtins.str]] = None,
                  description: pulumi.Input[Optional[_builtins.str]] = None,
+                 environments: pulumi.Input[Optional[Mapping[str, pulumi.Input['FlagEnvironmentArgs']]]] = None,
                  expires: pulumi.Input[Optional[_builtins.str]] = None,
                  metadata: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  owner: pulumi.Input[Optional[_builtins.str]] = None,
@@ -1042,6 +1049,7 @@ class FlagArgs:
 
         :param pulumi.Input[_builtins.str] default_variant: The variant for everyone whom no rule matches. Null leaves it to the default in the caller's code.
         :param pulumi.Input[_builtins.str] description: What the flag is for.
+        :param pulumi.Input[Mapping[str, pulumi.Input['FlagEnvironmentArgs']]] environments: What differs in each of a project's environments, by its name.
         :param pulumi.Input[_builtins.str] expires: A day such as `2027-06-01`, after which the flag gets a warning.
         :param pulumi.Input[Mapping[str, Any]] metadata: Strings, numbers and booleans that flagd returns with every evaluation.
         :param pulumi.Input[_builtins.str] owner: The team that answers for the flag.
@@ -1058,6 +1066,8 @@ class FlagArgs:
             pulumi.set(__self__, "default_variant", default_variant)
         if description is not None:
             pulumi.set(__self__, "description", description)
+        if environments is not None:
+            pulumi.set(__self__, "environments", environments)
         if expires is not None:
             pulumi.set(__self__, "expires", expires)
         if metadata is not None:
@@ -1104,6 +1114,18 @@ class FlagArgs:
     @description.setter
     def description(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "description", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def environments(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input['FlagEnvironmentArgs']]]]:
+        """
+        What differs in each of a project's environments, by its name.
+        """
+        return pulumi.get(self, "environments")
+
+    @environments.setter
+    def environments(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input['FlagEnvironmentArgs']]]]):
+        pulumi.set(self, "environments", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1230,6 +1252,220 @@ class FlagArgs:
     def variants(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
         """
         The values that the flag can have, by name, all of one type.
+        """
+        return pulumi.get(self, "variants")
+
+    @variants.setter
+    def variants(self, value: pulumi.Input[Optional[Mapping[str, Any]]]):
+        pulumi.set(self, "variants", value)
+
+
+class FlagEnvironmentArgsDict(TypedDict):
+    """
+    Changes to single fields of one flag, in one environment of a project.
+    """
+    default_variant: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    Replaces the flag's default variant.
+    """
+    force_variant: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+    """
+    public: NotRequired[pulumi.Input[Optional[_builtins.bool]]]
+    """
+    Replaces the flag's `public`.
+    """
+    rollout: NotRequired[pulumi.Input[Optional['RolloutArgsDict']]]
+    """
+    Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+    """
+    rules: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgsDict']]]]]
+    """
+    Replaces the flag's `rules` or `targeting`.
+    """
+    split: NotRequired[pulumi.Input[Optional['SplitArgsDict']]]
+    """
+    Replaces the flag's `split` or `rollout`.
+    """
+    state: NotRequired[pulumi.Input[Optional['FlagState']]]
+    """
+    Replaces the flag's state.
+    """
+    targeting: NotRequired[Any]
+    """
+    Replaces the flag's `targeting` or `rules`.
+    """
+    value: NotRequired[Any]
+    """
+    Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+    """
+    variants: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
+    """
+    Replaces the flag's variants.
+    """
+
+@pulumi.input_type
+class FlagEnvironmentArgs:
+    def __init__(__self__, *,
+                 default_variant: pulumi.Input[Optional[_builtins.str]] = None,
+                 force_variant: pulumi.Input[Optional[_builtins.str]] = None,
+                 public: pulumi.Input[Optional[_builtins.bool]] = None,
+                 rollout: pulumi.Input[Optional['RolloutArgs']] = None,
+                 rules: pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]] = None,
+                 split: pulumi.Input[Optional['SplitArgs']] = None,
+                 state: pulumi.Input[Optional['FlagState']] = None,
+                 targeting: Optional[Any] = None,
+                 value: Optional[Any] = None,
+                 variants: pulumi.Input[Optional[Mapping[str, Any]]] = None):
+        """
+        Changes to single fields of one flag, in one environment of a project.
+
+        :param pulumi.Input[_builtins.str] default_variant: Replaces the flag's default variant.
+        :param pulumi.Input[_builtins.str] force_variant: The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+        :param pulumi.Input[_builtins.bool] public: Replaces the flag's `public`.
+        :param pulumi.Input['RolloutArgs'] rollout: Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+        :param pulumi.Input[Sequence[pulumi.Input['FlagRuleArgs']]] rules: Replaces the flag's `rules` or `targeting`.
+        :param pulumi.Input['SplitArgs'] split: Replaces the flag's `split` or `rollout`.
+        :param pulumi.Input['FlagState'] state: Replaces the flag's state.
+        :param Any targeting: Replaces the flag's `targeting` or `rules`.
+        :param Any value: Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+        :param pulumi.Input[Mapping[str, Any]] variants: Replaces the flag's variants.
+        """
+        if default_variant is not None:
+            pulumi.set(__self__, "default_variant", default_variant)
+        if force_variant is not None:
+            pulumi.set(__self__, "force_variant", force_variant)
+        if public is not None:
+            pulumi.set(__self__, "public", public)
+        if rollout is not None:
+            pulumi.set(__self__, "rollout", rollout)
+        if rules is not None:
+            pulumi.set(__self__, "rules", rules)
+        if split is not None:
+            pulumi.set(__self__, "split", split)
+        if state is not None:
+            pulumi.set(__self__, "state", state)
+        if targeting is not None:
+            pulumi.set(__self__, "targeting", targeting)
+        if value is not None:
+            pulumi.set(__self__, "value", value)
+        if variants is not None:
+            pulumi.set(__self__, "variants", variants)
+
+    @_builtins.property
+    @pulumi.getter(name="defaultVariant")
+    def default_variant(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        Replaces the flag's default variant.
+        """
+        return pulumi.get(self, "default_variant")
+
+    @default_variant.setter
+    def default_variant(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "default_variant", value)
+
+    @_builtins.property
+    @pulumi.getter(name="forceVariant")
+    def force_variant(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        The kill switch: everyone gets this variant, and the flag's tests are skipped with a warning.
+        """
+        return pulumi.get(self, "force_variant")
+
+    @force_variant.setter
+    def force_variant(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "force_variant", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def public(self) -> pulumi.Input[Optional[_builtins.bool]]:
+        """
+        Replaces the flag's `public`.
+        """
+        return pulumi.get(self, "public")
+
+    @public.setter
+    def public(self, value: pulumi.Input[Optional[_builtins.bool]]):
+        pulumi.set(self, "public", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def rollout(self) -> pulumi.Input[Optional['RolloutArgs']]:
+        """
+        Replaces the given fields of the flag's rollout, or its whole split. `{ percent }` holds it at that share.
+        """
+        return pulumi.get(self, "rollout")
+
+    @rollout.setter
+    def rollout(self, value: pulumi.Input[Optional['RolloutArgs']]):
+        pulumi.set(self, "rollout", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def rules(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]]:
+        """
+        Replaces the flag's `rules` or `targeting`.
+        """
+        return pulumi.get(self, "rules")
+
+    @rules.setter
+    def rules(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['FlagRuleArgs']]]]):
+        pulumi.set(self, "rules", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def split(self) -> pulumi.Input[Optional['SplitArgs']]:
+        """
+        Replaces the flag's `split` or `rollout`.
+        """
+        return pulumi.get(self, "split")
+
+    @split.setter
+    def split(self, value: pulumi.Input[Optional['SplitArgs']]):
+        pulumi.set(self, "split", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def state(self) -> pulumi.Input[Optional['FlagState']]:
+        """
+        Replaces the flag's state.
+        """
+        return pulumi.get(self, "state")
+
+    @state.setter
+    def state(self, value: pulumi.Input[Optional['FlagState']]):
+        pulumi.set(self, "state", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def targeting(self) -> Optional[Any]:
+        """
+        Replaces the flag's `targeting` or `rules`.
+        """
+        return pulumi.get(self, "targeting")
+
+    @targeting.setter
+    def targeting(self, value: Optional[Any]):
+        pulumi.set(self, "targeting", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def value(self) -> Optional[Any]:
+        """
+        Makes the variant that has this value the default. Where none has it, it replaces the variants, as on a flag.
+        """
+        return pulumi.get(self, "value")
+
+    @value.setter
+    def value(self, value: Optional[Any]):
+        pulumi.set(self, "value", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def variants(self) -> pulumi.Input[Optional[Mapping[str, Any]]]:
+        """
+        Replaces the flag's variants.
         """
         return pulumi.get(self, "variants")
 
@@ -1502,6 +1738,10 @@ class FlagTestArgsDict(TypedDict):
     """
     The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
     """
+    environments: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]]
+    """
+    The environments of the project in which it runs. Default: all.
+    """
     name: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
     The test's title.
@@ -1521,6 +1761,7 @@ class FlagTestArgs:
                  flag: pulumi.Input[_builtins.str],
                  at: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[Mapping[str, Any]]] = None,
+                 environments: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  name: pulumi.Input[Optional[_builtins.str]] = None,
                  value: Optional[Any] = None,
                  variant: pulumi.Input[Optional[_builtins.str]] = None):
@@ -1530,6 +1771,7 @@ class FlagTestArgs:
         :param pulumi.Input[_builtins.str] flag: The flag's key.
         :param pulumi.Input[_builtins.str] at: The time that rules see, with a time zone. Default: now.
         :param pulumi.Input[Mapping[str, Any]] context: The evaluation context, such as `{ targetingKey: "user-1", plan: "pro" }`. Default: an empty context.
+        :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] environments: The environments of the project in which it runs. Default: all.
         :param pulumi.Input[_builtins.str] name: The test's title.
         :param Any value: The value that the flag must give.
         :param pulumi.Input[_builtins.str] variant: The variant that the flag must give.
@@ -1539,6 +1781,8 @@ class FlagTestArgs:
             pulumi.set(__self__, "at", at)
         if context is not None:
             pulumi.set(__self__, "context", context)
+        if environments is not None:
+            pulumi.set(__self__, "environments", environments)
         if name is not None:
             pulumi.set(__self__, "name", name)
         if value is not None:
@@ -1581,6 +1825,18 @@ class FlagTestArgs:
     @context.setter
     def context(self, value: pulumi.Input[Optional[Mapping[str, Any]]]):
         pulumi.set(self, "context", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def environments(self) -> pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]:
+        """
+        The environments of the project in which it runs. Default: all.
+        """
+        return pulumi.get(self, "environments")
+
+    @environments.setter
+    def environments(self, value: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "environments", value)
 
     @_builtins.property
     @pulumi.getter
@@ -2773,7 +3029,7 @@ class NamedFlagSetArgsDict(TypedDict):
     """
     used_by: NotRequired[Sequence[_builtins.str]]
     """
-    Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+    Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
     """
     validation: NotRequired[pulumi.Input[Optional['Validation']]]
     """
@@ -2837,7 +3093,7 @@ class NamedFlagSetArgs:
         :param pulumi.Input[_builtins.bool] overwrite_manual_edits: Whether a change to this set may overwrite what `kubectl` edited. Otherwise such a change fails. Default: false.
         :param pulumi.Input[_builtins.int] served_timeout_seconds: How long `waitForServed` waits before it fails the update. Default: 60.
         :param pulumi.Input[Sequence[pulumi.Input['FlagTestArgs']]] tests: Answers that the flags must give. Another answer fails the preview.
-        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         :param pulumi.Input['Validation'] validation: `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
         :param pulumi.Input[_builtins.bool] wait_for_served: Whether `pulumi up` returns only when every ready pod serves these flags. It needs `kubectl`, and restarts no pod. Default: false.
         """
@@ -3159,7 +3415,7 @@ class NamedFlagSetArgs:
     @pulumi.getter(name="usedBy")
     def used_by(self) -> Optional[Sequence[_builtins.str]]:
         """
-        Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         """
         return pulumi.get(self, "used_by")
 

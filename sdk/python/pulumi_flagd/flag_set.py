@@ -28,6 +28,7 @@ class FlagSetArgs:
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
+                 environment: Optional[_builtins.str] = None,
                  evaluators: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  file: Optional[_builtins.str] = None,
                  files: Optional[Sequence[_builtins.str]] = None,
@@ -41,6 +42,7 @@ class FlagSetArgs:
                  on_breaking_change: pulumi.Input[Optional['OnBreakingChange']] = None,
                  overrides: pulumi.Input[Optional[Mapping[str, pulumi.Input['FlagOverrideArgs']]]] = None,
                  overwrite_manual_edits: pulumi.Input[Optional[_builtins.bool]] = None,
+                 project: Optional[_builtins.str] = None,
                  served_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  tests: pulumi.Input[Optional[Sequence[pulumi.Input['FlagTestArgs']]]] = None,
                  used_by: Optional[Sequence[_builtins.str]] = None,
@@ -56,6 +58,7 @@ class FlagSetArgs:
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
         :param 'Delivery' delivery: `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
         :param pulumi.Input[_builtins.str] document: JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
+        :param _builtins.str environment: One of the project's environments. Default: the stack's name.
         :param pulumi.Input[Mapping[str, Any]] evaluators: JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         :param _builtins.str file: A file that holds such a document: an absolute path, or one from the program's working directory.
         :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
@@ -69,9 +72,10 @@ class FlagSetArgs:
         :param pulumi.Input['OnBreakingChange'] on_breaking_change: `error` stops an update that removes a flag, changes its type or reshuffles its users, before any flag is written. Default: `warn`.
         :param pulumi.Input[Mapping[str, pulumi.Input['FlagOverrideArgs']]] overrides: Changes to named flags, made before the checks, so that environments can share one file.
         :param pulumi.Input[_builtins.bool] overwrite_manual_edits: Whether a change to this set may overwrite what `kubectl` edited. Otherwise such a change fails. Default: false.
+        :param _builtins.str project: A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
         :param pulumi.Input[_builtins.int] served_timeout_seconds: How long `waitForServed` waits before it fails the update. Default: 60.
         :param pulumi.Input[Sequence[pulumi.Input['FlagTestArgs']]] tests: Answers that the flags must give. Another answer fails the preview.
-        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         :param pulumi.Input['Validation'] validation: `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
         :param pulumi.Input[_builtins.bool] wait_for_served: Whether `pulumi up` returns only when every ready pod serves these flags. It needs `kubectl`, and restarts no pod. Default: false.
         """
@@ -89,6 +93,8 @@ class FlagSetArgs:
             pulumi.set(__self__, "delivery", delivery)
         if document is not None:
             pulumi.set(__self__, "document", document)
+        if environment is not None:
+            pulumi.set(__self__, "environment", environment)
         if evaluators is not None:
             pulumi.set(__self__, "evaluators", evaluators)
         if file is not None:
@@ -115,6 +121,8 @@ class FlagSetArgs:
             pulumi.set(__self__, "overrides", overrides)
         if overwrite_manual_edits is not None:
             pulumi.set(__self__, "overwrite_manual_edits", overwrite_manual_edits)
+        if project is not None:
+            pulumi.set(__self__, "project", project)
         if served_timeout_seconds is not None:
             pulumi.set(__self__, "served_timeout_seconds", served_timeout_seconds)
         if tests is not None:
@@ -209,6 +217,18 @@ class FlagSetArgs:
     @document.setter
     def document(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "document", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def environment(self) -> Optional[_builtins.str]:
+        """
+        One of the project's environments. Default: the stack's name.
+        """
+        return pulumi.get(self, "environment")
+
+    @environment.setter
+    def environment(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "environment", value)
 
     @_builtins.property
     @pulumi.getter
@@ -367,6 +387,18 @@ class FlagSetArgs:
         pulumi.set(self, "overwrite_manual_edits", value)
 
     @_builtins.property
+    @pulumi.getter
+    def project(self) -> Optional[_builtins.str]:
+        """
+        A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+        """
+        return pulumi.get(self, "project")
+
+    @project.setter
+    def project(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "project", value)
+
+    @_builtins.property
     @pulumi.getter(name="servedTimeoutSeconds")
     def served_timeout_seconds(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
@@ -394,7 +426,7 @@ class FlagSetArgs:
     @pulumi.getter(name="usedBy")
     def used_by(self) -> Optional[Sequence[_builtins.str]]:
         """
-        Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         """
         return pulumi.get(self, "used_by")
 
@@ -440,6 +472,7 @@ class FlagSet(pulumi.ComponentResource):
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
+                 environment: Optional[_builtins.str] = None,
                  evaluators: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  file: Optional[_builtins.str] = None,
                  files: Optional[Sequence[_builtins.str]] = None,
@@ -453,6 +486,7 @@ class FlagSet(pulumi.ComponentResource):
                  on_breaking_change: pulumi.Input[Optional['OnBreakingChange']] = None,
                  overrides: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlagOverrideArgs', 'FlagOverrideArgsDict']]]]] = None,
                  overwrite_manual_edits: pulumi.Input[Optional[_builtins.bool]] = None,
+                 project: Optional[_builtins.str] = None,
                  served_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  tests: pulumi.Input[Optional[Sequence[pulumi.Input[Union['FlagTestArgs', 'FlagTestArgsDict']]]]] = None,
                  used_by: Optional[Sequence[_builtins.str]] = None,
@@ -460,7 +494,7 @@ class FlagSet(pulumi.ComponentResource):
                  wait_for_served: pulumi.Input[Optional[_builtins.bool]] = None,
                  __props__=None):
         """
-        A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+        A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
 
         ## Example Usage
         ### A tested set of flags, served behind a Gateway
@@ -513,6 +547,7 @@ class FlagSet(pulumi.ComponentResource):
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] context_values: The `contextValues` of the deployment that serves the set, which tests then see. Default: the deployment's for one of its own sets.
         :param 'Delivery' delivery: `reload` updates a ConfigMap in place, with no restart. `rollout` makes a new ConfigMap and rolls the pods; only a deployment's own set can use it. `live` updates a FeatureFlag resource, and needs its CRD. Default: `reload`.
         :param pulumi.Input[_builtins.str] document: JSON or YAML text: a flagd document, or a FeatureFlag or FeatureFlagConfiguration manifest.
+        :param _builtins.str environment: One of the project's environments. Default: the stack's name.
         :param pulumi.Input[Mapping[str, Any]] evaluators: JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: "name" }`.
         :param _builtins.str file: A file that holds such a document: an absolute path, or one from the program's working directory.
         :param Sequence[_builtins.str] files: Files and folders that make one set: their flags, `conditions`, `$evaluators`, `metadata` and `tests` together.
@@ -526,9 +561,10 @@ class FlagSet(pulumi.ComponentResource):
         :param pulumi.Input['OnBreakingChange'] on_breaking_change: `error` stops an update that removes a flag, changes its type or reshuffles its users, before any flag is written. Default: `warn`.
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['FlagOverrideArgs', 'FlagOverrideArgsDict']]]] overrides: Changes to named flags, made before the checks, so that environments can share one file.
         :param pulumi.Input[_builtins.bool] overwrite_manual_edits: Whether a change to this set may overwrite what `kubectl` edited. Otherwise such a change fails. Default: false.
+        :param _builtins.str project: A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
         :param pulumi.Input[_builtins.int] served_timeout_seconds: How long `waitForServed` waits before it fails the update. Default: 60.
         :param pulumi.Input[Sequence[pulumi.Input[Union['FlagTestArgs', 'FlagTestArgsDict']]]] tests: Answers that the flags must give. Another answer fails the preview.
-        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
         :param pulumi.Input['Validation'] validation: `warn` lets through what flagd would load, but never a document that it would drop whole. Default: `error`.
         :param pulumi.Input[_builtins.bool] wait_for_served: Whether `pulumi up` returns only when every ready pod serves these flags. It needs `kubectl`, and restarts no pod. Default: false.
         """
@@ -539,7 +575,7 @@ class FlagSet(pulumi.ComponentResource):
                  args: Optional[FlagSetArgs] = None,
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
-        A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+        A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
 
         ## Example Usage
         ### A tested set of flags, served behind a Gateway
@@ -605,6 +641,7 @@ class FlagSet(pulumi.ComponentResource):
                  context_values: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  delivery: Optional['Delivery'] = None,
                  document: pulumi.Input[Optional[_builtins.str]] = None,
+                 environment: Optional[_builtins.str] = None,
                  evaluators: pulumi.Input[Optional[Mapping[str, Any]]] = None,
                  file: Optional[_builtins.str] = None,
                  files: Optional[Sequence[_builtins.str]] = None,
@@ -618,6 +655,7 @@ class FlagSet(pulumi.ComponentResource):
                  on_breaking_change: pulumi.Input[Optional['OnBreakingChange']] = None,
                  overrides: pulumi.Input[Optional[Mapping[str, pulumi.Input[Union['FlagOverrideArgs', 'FlagOverrideArgsDict']]]]] = None,
                  overwrite_manual_edits: pulumi.Input[Optional[_builtins.bool]] = None,
+                 project: Optional[_builtins.str] = None,
                  served_timeout_seconds: pulumi.Input[Optional[_builtins.int]] = None,
                  tests: pulumi.Input[Optional[Sequence[pulumi.Input[Union['FlagTestArgs', 'FlagTestArgsDict']]]]] = None,
                  used_by: Optional[Sequence[_builtins.str]] = None,
@@ -641,6 +679,7 @@ class FlagSet(pulumi.ComponentResource):
             __props__.__dict__["context_values"] = context_values
             __props__.__dict__["delivery"] = delivery
             __props__.__dict__["document"] = document
+            __props__.__dict__["environment"] = environment
             __props__.__dict__["evaluators"] = evaluators
             __props__.__dict__["file"] = file
             __props__.__dict__["files"] = files
@@ -654,6 +693,7 @@ class FlagSet(pulumi.ComponentResource):
             __props__.__dict__["on_breaking_change"] = on_breaking_change
             __props__.__dict__["overrides"] = overrides
             __props__.__dict__["overwrite_manual_edits"] = overwrite_manual_edits
+            __props__.__dict__["project"] = project
             __props__.__dict__["served_timeout_seconds"] = served_timeout_seconds
             __props__.__dict__["tests"] = tests
             __props__.__dict__["used_by"] = used_by

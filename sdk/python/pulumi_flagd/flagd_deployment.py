@@ -37,6 +37,7 @@ class FlagdDeploymentArgs:
                  dual_exposure: pulumi.Input[Optional[_builtins.bool]] = None,
                  env: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvVarArgs']]]] = None,
                  env_from: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]]] = None,
+                 environment: Optional[_builtins.str] = None,
                  exposures: Optional[Sequence['NamedExposureArgs']] = None,
                  extra_args: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_containers: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ContainerArgs']]]] = None,
@@ -66,6 +67,7 @@ class FlagdDeploymentArgs:
                  ports: pulumi.Input[Optional['PortsArgs']] = None,
                  priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  probes: pulumi.Input[Optional['ProbesArgs']] = None,
+                 project: Optional[_builtins.str] = None,
                  prometheus_rule: Optional['PrometheusRuleArgs'] = None,
                  replicas: pulumi.Input[Optional[_builtins.int]] = None,
                  resources: pulumi.Input[Optional['pulumi_kubernetes.core.v1.ResourceRequirementsArgs']] = None,
@@ -100,11 +102,12 @@ class FlagdDeploymentArgs:
         :param pulumi.Input[_builtins.bool] dual_exposure: Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvVarArgs']]] env: More environment variables. Give a secret with `valueFrom`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]] env_from: ConfigMaps and Secrets whose keys become environment variables.
+        :param _builtins.str environment: One of the project's environments. Default: the stack's name.
         :param Sequence['NamedExposureArgs'] exposures: More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_args: More arguments for `flagd start`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ContainerArgs']]] extra_containers: More containers for the pod, used as given.
         :param pulumi.Input[_builtins.str] feature_flag_source: `name` or `namespace/name` of a FeatureFlagSource to read from the cluster. Other arguments win over it.
-        :param Sequence['NamedFlagSetArgs'] flag_sets: The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+        :param Sequence['NamedFlagSetArgs'] flag_sets: The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
         :param pulumi.Input[_builtins.str] flagd_version: The version inside `image`, such as `v0.16.1`, for a tag that does not say. Checks and flag tests follow it. Default: the image's tag.
         :param pulumi.Input[Mapping[str, pulumi.Input['FlagArgs']]] flags: Flags by key: short for a last entry of `flagSets` named `default`.
         :param 'GatewayApiRoutesArgs' gateway_api_routes: An HTTPRoute. Not together with `ingress`, unless `dualExposure` is set.
@@ -129,6 +132,7 @@ class FlagdDeploymentArgs:
         :param pulumi.Input['PortsArgs'] ports: The ports.
         :param pulumi.Input[_builtins.str] priority_class_name: The pods' priority class.
         :param pulumi.Input['ProbesArgs'] probes: The probes' timings.
+        :param _builtins.str project: A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
         :param 'PrometheusRuleArgs' prometheus_rule: A PrometheusRule with alerts.
         :param pulumi.Input[_builtins.int] replicas: The number of pods. Not together with `autoscaling`. Default: 1 at first; later updates leave the running number alone.
         :param pulumi.Input['pulumi_kubernetes.core.v1.ResourceRequirementsArgs'] resources: The container's requests and limits, in place of the default. A memory limit sets `GOMEMLIMIT` to 90% of it. Default: requests of 100m CPU and 64Mi memory.
@@ -143,7 +147,7 @@ class FlagdDeploymentArgs:
         :param pulumi.Input[_builtins.int] stream_deadline_seconds: The time after which flagd ends a stream, so that clients reconnect and spread out. Needs flagd v0.12.5. Default: no deadline.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.TolerationArgs']]] tolerations: The pods' tolerations.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.TopologySpreadConstraintArgs']]] topology_spread_constraints: How the pods spread. A constraint without `labelSelector` selects this deployment's pods. Default: a soft spread over nodes.
-        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.VolumeMountArgs']]] volume_mounts: More mounts for flagd's container, from `volumes`.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.VolumeArgs']]] volumes: More volumes for the pod.
         """
@@ -175,6 +179,8 @@ class FlagdDeploymentArgs:
             pulumi.set(__self__, "env", env)
         if env_from is not None:
             pulumi.set(__self__, "env_from", env_from)
+        if environment is not None:
+            pulumi.set(__self__, "environment", environment)
         if exposures is not None:
             pulumi.set(__self__, "exposures", exposures)
         if extra_args is not None:
@@ -233,6 +239,8 @@ class FlagdDeploymentArgs:
             pulumi.set(__self__, "priority_class_name", priority_class_name)
         if probes is not None:
             pulumi.set(__self__, "probes", probes)
+        if project is not None:
+            pulumi.set(__self__, "project", project)
         if prometheus_rule is not None:
             pulumi.set(__self__, "prometheus_rule", prometheus_rule)
         if replicas is not None:
@@ -438,6 +446,18 @@ class FlagdDeploymentArgs:
 
     @_builtins.property
     @pulumi.getter
+    def environment(self) -> Optional[_builtins.str]:
+        """
+        One of the project's environments. Default: the stack's name.
+        """
+        return pulumi.get(self, "environment")
+
+    @environment.setter
+    def environment(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "environment", value)
+
+    @_builtins.property
+    @pulumi.getter
     def exposures(self) -> Optional[Sequence['NamedExposureArgs']]:
         """
         More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
@@ -488,7 +508,7 @@ class FlagdDeploymentArgs:
     @pulumi.getter(name="flagSets")
     def flag_sets(self) -> Optional[Sequence['NamedFlagSetArgs']]:
         """
-        The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+        The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
         """
         return pulumi.get(self, "flag_sets")
 
@@ -785,6 +805,18 @@ class FlagdDeploymentArgs:
         pulumi.set(self, "probes", value)
 
     @_builtins.property
+    @pulumi.getter
+    def project(self) -> Optional[_builtins.str]:
+        """
+        A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+        """
+        return pulumi.get(self, "project")
+
+    @project.setter
+    def project(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "project", value)
+
+    @_builtins.property
     @pulumi.getter(name="prometheusRule")
     def prometheus_rule(self) -> Optional['PrometheusRuleArgs']:
         """
@@ -956,7 +988,7 @@ class FlagdDeploymentArgs:
     @pulumi.getter(name="usedBy")
     def used_by(self) -> Optional[Sequence[_builtins.str]]:
         """
-        Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+        Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
         """
         return pulumi.get(self, "used_by")
 
@@ -1009,6 +1041,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  dual_exposure: pulumi.Input[Optional[_builtins.bool]] = None,
                  env: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvVarArgs']]]]] = None,
                  env_from: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]]]] = None,
+                 environment: Optional[_builtins.str] = None,
                  exposures: Optional[Sequence[Union['NamedExposureArgs', 'NamedExposureArgsDict']]] = None,
                  extra_args: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_containers: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.ContainerArgs']]]]] = None,
@@ -1038,6 +1071,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  ports: pulumi.Input[Optional[Union['PortsArgs', 'PortsArgsDict']]] = None,
                  priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  probes: pulumi.Input[Optional[Union['ProbesArgs', 'ProbesArgsDict']]] = None,
+                 project: Optional[_builtins.str] = None,
                  prometheus_rule: Optional[Union['PrometheusRuleArgs', 'PrometheusRuleArgsDict']] = None,
                  replicas: pulumi.Input[Optional[_builtins.int]] = None,
                  resources: pulumi.Input[Optional[pulumi.InputType['pulumi_kubernetes.core.v1.ResourceRequirementsArgs']]] = None,
@@ -1117,11 +1151,12 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.bool] dual_exposure: Whether `ingress` and `gatewayApiRoutes` may both be enabled, during a cut-over. Default: false.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvVarArgs']]]] env: More environment variables. Give a secret with `valueFrom`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]]] env_from: ConfigMaps and Secrets whose keys become environment variables.
+        :param _builtins.str environment: One of the project's environments. Default: the stack's name.
         :param Sequence[Union['NamedExposureArgs', 'NamedExposureArgsDict']] exposures: More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] extra_args: More arguments for `flagd start`. One that fights another argument is an error.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.ContainerArgs']]]] extra_containers: More containers for the pod, used as given.
         :param pulumi.Input[_builtins.str] feature_flag_source: `name` or `namespace/name` of a FeatureFlagSource to read from the cluster. Other arguments win over it.
-        :param Sequence[Union['NamedFlagSetArgs', 'NamedFlagSetArgsDict']] flag_sets: The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+        :param Sequence[Union['NamedFlagSetArgs', 'NamedFlagSetArgsDict']] flag_sets: The deployment's own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
         :param pulumi.Input[_builtins.str] flagd_version: The version inside `image`, such as `v0.16.1`, for a tag that does not say. Checks and flag tests follow it. Default: the image's tag.
         :param pulumi.Input[Mapping[str, pulumi.Input[Union['FlagArgs', 'FlagArgsDict']]]] flags: Flags by key: short for a last entry of `flagSets` named `default`.
         :param Union['GatewayApiRoutesArgs', 'GatewayApiRoutesArgsDict'] gateway_api_routes: An HTTPRoute. Not together with `ingress`, unless `dualExposure` is set.
@@ -1146,6 +1181,7 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.Input[Union['PortsArgs', 'PortsArgsDict']] ports: The ports.
         :param pulumi.Input[_builtins.str] priority_class_name: The pods' priority class.
         :param pulumi.Input[Union['ProbesArgs', 'ProbesArgsDict']] probes: The probes' timings.
+        :param _builtins.str project: A project's `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program's working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
         :param Union['PrometheusRuleArgs', 'PrometheusRuleArgsDict'] prometheus_rule: A PrometheusRule with alerts.
         :param pulumi.Input[_builtins.int] replicas: The number of pods. Not together with `autoscaling`. Default: 1 at first; later updates leave the running number alone.
         :param pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.ResourceRequirementsArgs']] resources: The container's requests and limits, in place of the default. A memory limit sets `GOMEMLIMIT` to 90% of it. Default: requests of 100m CPU and 64Mi memory.
@@ -1160,7 +1196,7 @@ class FlagdDeployment(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.int] stream_deadline_seconds: The time after which flagd ends a stream, so that clients reconnect and spread out. Needs flagd v0.12.5. Default: no deadline.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.TolerationArgs']]]] tolerations: The pods' tolerations.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.TopologySpreadConstraintArgs']]]] topology_spread_constraints: How the pods spread. A constraint without `labelSelector` selects this deployment's pods. Default: a soft spread over nodes.
-        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+        :param Sequence[_builtins.str] used_by: Applications' manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.VolumeMountArgs']]]] volume_mounts: More mounts for flagd's container, from `volumes`.
         :param pulumi.Input[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.VolumeArgs']]]] volumes: More volumes for the pod.
         """
@@ -1244,6 +1280,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  dual_exposure: pulumi.Input[Optional[_builtins.bool]] = None,
                  env: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvVarArgs']]]]] = None,
                  env_from: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.EnvFromSourceArgs']]]]] = None,
+                 environment: Optional[_builtins.str] = None,
                  exposures: Optional[Sequence[Union['NamedExposureArgs', 'NamedExposureArgsDict']]] = None,
                  extra_args: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
                  extra_containers: pulumi.Input[Optional[Sequence[pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.ContainerArgs']]]]] = None,
@@ -1273,6 +1310,7 @@ class FlagdDeployment(pulumi.ComponentResource):
                  ports: pulumi.Input[Optional[Union['PortsArgs', 'PortsArgsDict']]] = None,
                  priority_class_name: pulumi.Input[Optional[_builtins.str]] = None,
                  probes: pulumi.Input[Optional[Union['ProbesArgs', 'ProbesArgsDict']]] = None,
+                 project: Optional[_builtins.str] = None,
                  prometheus_rule: Optional[Union['PrometheusRuleArgs', 'PrometheusRuleArgsDict']] = None,
                  replicas: pulumi.Input[Optional[_builtins.int]] = None,
                  resources: pulumi.Input[Optional[pulumi.InputType['pulumi_kubernetes.core.v1.ResourceRequirementsArgs']]] = None,
@@ -1315,6 +1353,7 @@ class FlagdDeployment(pulumi.ComponentResource):
             __props__.__dict__["dual_exposure"] = dual_exposure
             __props__.__dict__["env"] = env
             __props__.__dict__["env_from"] = env_from
+            __props__.__dict__["environment"] = environment
             __props__.__dict__["exposures"] = exposures
             __props__.__dict__["extra_args"] = extra_args
             __props__.__dict__["extra_containers"] = extra_containers
@@ -1344,6 +1383,7 @@ class FlagdDeployment(pulumi.ComponentResource):
             __props__.__dict__["ports"] = ports
             __props__.__dict__["priority_class_name"] = priority_class_name
             __props__.__dict__["probes"] = probes
+            __props__.__dict__["project"] = project
             __props__.__dict__["prometheus_rule"] = prometheus_rule
             __props__.__dict__["replicas"] = replicas
             __props__.__dict__["resources"] = resources

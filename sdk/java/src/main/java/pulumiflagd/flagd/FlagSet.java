@@ -14,7 +14,7 @@ import pulumiflagd.flagd.FlagSetArgs;
 import pulumiflagd.flagd.Utilities;
 
 /**
- * A set of flags, given as exactly one of `flags`, `document`, `file` and `files`.
+ * A set of flags, given as exactly one of `flags`, `document`, `file`, `files` and `project`.
  * 
  * ## Example Usage
  * ### A tested set of flags, served behind a Gateway

@@ -133,6 +133,21 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * One of the project&#39;s environments. Default: the stack&#39;s name.
+     * 
+     */
+    @Import(name="environment")
+    private @Nullable String environment;
+
+    /**
+     * @return One of the project&#39;s environments. Default: the stack&#39;s name.
+     * 
+     */
+    public Optional<String> environment() {
+        return Optional.ofNullable(this.environment);
+    }
+
+    /**
      * JsonLogic that `flags` share, by name. A flag uses one as `{ $ref: &#34;name&#34; }`.
      * 
      */
@@ -328,6 +343,21 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
+     * A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     * 
+     */
+    @Import(name="project")
+    private @Nullable String project;
+
+    /**
+     * @return A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     * 
+     */
+    public Optional<String> project() {
+        return Optional.ofNullable(this.project);
+    }
+
+    /**
      * How long `waitForServed` waits before it fails the update. Default: 60.
      * 
      */
@@ -358,14 +388,14 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      * 
      */
     @Import(name="usedBy")
     private @Nullable List<String> usedBy;
 
     /**
-     * @return Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * @return Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      * 
      */
     public Optional<List<String>> usedBy() {
@@ -412,6 +442,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         this.contextValues = $.contextValues;
         this.delivery = $.delivery;
         this.document = $.document;
+        this.environment = $.environment;
         this.evaluators = $.evaluators;
         this.file = $.file;
         this.files = $.files;
@@ -425,6 +456,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         this.onBreakingChange = $.onBreakingChange;
         this.overrides = $.overrides;
         this.overwriteManualEdits = $.overwriteManualEdits;
+        this.project = $.project;
         this.servedTimeoutSeconds = $.servedTimeoutSeconds;
         this.tests = $.tests;
         this.usedBy = $.usedBy;
@@ -575,6 +607,17 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder document(String document) {
             return document(Output.of(document));
+        }
+
+        /**
+         * @param environment One of the project&#39;s environments. Default: the stack&#39;s name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environment(@Nullable String environment) {
+            $.environment = environment;
+            return this;
         }
 
         /**
@@ -821,6 +864,17 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
+         * @param project A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder project(@Nullable String project) {
+            $.project = project;
+            return this;
+        }
+
+        /**
          * @param servedTimeoutSeconds How long `waitForServed` waits before it fails the update. Default: 60.
          * 
          * @return builder
@@ -873,7 +927,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
          * 
          * @return builder
          * 
@@ -884,7 +938,7 @@ public final class FlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
          * 
          * @return builder
          * 

@@ -259,6 +259,21 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
+     * One of the project&#39;s environments. Default: the stack&#39;s name.
+     * 
+     */
+    @Import(name="environment")
+    private @Nullable String environment;
+
+    /**
+     * @return One of the project&#39;s environments. Default: the stack&#39;s name.
+     * 
+     */
+    public Optional<String> environment() {
+        return Optional.ofNullable(this.environment);
+    }
+
+    /**
      * More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
      * 
      */
@@ -319,14 +334,14 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
-     * The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+     * The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
      * 
      */
     @Import(name="flagSets")
     private @Nullable List<NamedFlagSetArgs> flagSets;
 
     /**
-     * @return The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+     * @return The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
      * 
      */
     public Optional<List<NamedFlagSetArgs>> flagSets() {
@@ -694,6 +709,21 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
+     * A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     * 
+     */
+    @Import(name="project")
+    private @Nullable String project;
+
+    /**
+     * @return A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+     * 
+     */
+    public Optional<String> project() {
+        return Optional.ofNullable(this.project);
+    }
+
+    /**
      * A PrometheusRule with alerts.
      * 
      */
@@ -904,14 +934,14 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
     }
 
     /**
-     * Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+     * Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
      * 
      */
     @Import(name="usedBy")
     private @Nullable List<String> usedBy;
 
     /**
-     * @return Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+     * @return Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
      * 
      */
     public Optional<List<String>> usedBy() {
@@ -965,6 +995,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         this.dualExposure = $.dualExposure;
         this.env = $.env;
         this.envFrom = $.envFrom;
+        this.environment = $.environment;
         this.exposures = $.exposures;
         this.extraArgs = $.extraArgs;
         this.extraContainers = $.extraContainers;
@@ -994,6 +1025,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         this.ports = $.ports;
         this.priorityClassName = $.priorityClassName;
         this.probes = $.probes;
+        this.project = $.project;
         this.prometheusRule = $.prometheusRule;
         this.replicas = $.replicas;
         this.resources = $.resources;
@@ -1306,6 +1338,17 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
+         * @param environment One of the project&#39;s environments. Default: the stack&#39;s name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environment(@Nullable String environment) {
+            $.environment = environment;
+            return this;
+        }
+
+        /**
          * @param exposures More Ingresses, routes and Services, beside the top-level `ingress` or `gatewayApiRoutes`.
          * 
          * @return builder
@@ -1410,7 +1453,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param flagSets The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+         * @param flagSets The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
          * 
          * @return builder
          * 
@@ -1421,7 +1464,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param flagSets The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`.
+         * @param flagSets The deployment&#39;s own sets of flags. A later set wins over an earlier one, and all win over `sources`. An entry with the name of a set of `project` adds to that set, as with `overrides`.
          * 
          * @return builder
          * 
@@ -1875,6 +1918,17 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
+         * @param project A project&#39;s `pulumi-flagd.yaml`, or its folder: an absolute path, or one from the program&#39;s working directory. A deployment serves all of its sets, and a FlagSet the one of its own name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder project(@Nullable String project) {
+            $.project = project;
+            return this;
+        }
+
+        /**
          * @param prometheusRule A PrometheusRule with alerts.
          * 
          * @return builder
@@ -2139,7 +2193,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
          * 
          * @return builder
          * 
@@ -2150,7 +2204,7 @@ public final class FlagdDeploymentArgs extends com.pulumi.resources.ResourceArgs
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in one of the sets, with that type. With `sources`, a missing one is only a warning.
          * 
          * @return builder
          * 

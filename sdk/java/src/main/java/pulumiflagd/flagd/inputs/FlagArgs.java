@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import javax.annotation.Nullable;
 import pulumiflagd.flagd.enums.FlagState;
+import pulumiflagd.flagd.inputs.FlagEnvironmentArgs;
 import pulumiflagd.flagd.inputs.FlagRuleArgs;
 import pulumiflagd.flagd.inputs.RolloutArgs;
 import pulumiflagd.flagd.inputs.SplitArgs;
@@ -55,6 +56,21 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
      */
     public Optional<Output<String>> description() {
         return Optional.ofNullable(this.description);
+    }
+
+    /**
+     * What differs in each of a project&#39;s environments, by its name.
+     * 
+     */
+    @Import(name="environments")
+    private @Nullable Output<Map<String,FlagEnvironmentArgs>> environments;
+
+    /**
+     * @return What differs in each of a project&#39;s environments, by its name.
+     * 
+     */
+    public Optional<Output<Map<String,FlagEnvironmentArgs>>> environments() {
+        return Optional.ofNullable(this.environments);
     }
 
     /**
@@ -227,6 +243,7 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
     private FlagArgs(FlagArgs $) {
         this.defaultVariant = $.defaultVariant;
         this.description = $.description;
+        this.environments = $.environments;
         this.expires = $.expires;
         this.metadata = $.metadata;
         this.owner = $.owner;
@@ -298,6 +315,27 @@ public final class FlagArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder description(String description) {
             return description(Output.of(description));
+        }
+
+        /**
+         * @param environments What differs in each of a project&#39;s environments, by its name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environments(@Nullable Output<Map<String,FlagEnvironmentArgs>> environments) {
+            $.environments = environments;
+            return this;
+        }
+
+        /**
+         * @param environments What differs in each of a project&#39;s environments, by its name.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environments(Map<String,FlagEnvironmentArgs> environments) {
+            return environments(Output.of(environments));
         }
 
         /**

@@ -8,6 +8,7 @@ import com.pulumi.core.annotations.Import;
 import com.pulumi.exceptions.MissingRequiredPropertyException;
 import java.lang.Object;
 import java.lang.String;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,6 +51,21 @@ public final class FlagTestArgs extends com.pulumi.resources.ResourceArgs {
      */
     public Optional<Output<Map<String,Object>>> context() {
         return Optional.ofNullable(this.context);
+    }
+
+    /**
+     * The environments of the project in which it runs. Default: all.
+     * 
+     */
+    @Import(name="environments")
+    private @Nullable Output<List<String>> environments;
+
+    /**
+     * @return The environments of the project in which it runs. Default: all.
+     * 
+     */
+    public Optional<Output<List<String>>> environments() {
+        return Optional.ofNullable(this.environments);
     }
 
     /**
@@ -117,6 +133,7 @@ public final class FlagTestArgs extends com.pulumi.resources.ResourceArgs {
     private FlagTestArgs(FlagTestArgs $) {
         this.at = $.at;
         this.context = $.context;
+        this.environments = $.environments;
         this.flag = $.flag;
         this.name = $.name;
         this.value = $.value;
@@ -181,6 +198,37 @@ public final class FlagTestArgs extends com.pulumi.resources.ResourceArgs {
          */
         public Builder context(Map<String,Object> context) {
             return context(Output.of(context));
+        }
+
+        /**
+         * @param environments The environments of the project in which it runs. Default: all.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environments(@Nullable Output<List<String>> environments) {
+            $.environments = environments;
+            return this;
+        }
+
+        /**
+         * @param environments The environments of the project in which it runs. Default: all.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environments(List<String> environments) {
+            return environments(Output.of(environments));
+        }
+
+        /**
+         * @param environments The environments of the project in which it runs. Default: all.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder environments(String... environments) {
+            return environments(List.of(environments));
         }
 
         /**

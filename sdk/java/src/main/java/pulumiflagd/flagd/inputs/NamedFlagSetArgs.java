@@ -363,14 +363,14 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
     }
 
     /**
-     * Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      * 
      */
     @Import(name="usedBy")
     private @Nullable List<String> usedBy;
 
     /**
-     * @return Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+     * @return Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
      * 
      */
     public Optional<List<String>> usedBy() {
@@ -878,7 +878,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
          * 
          * @return builder
          * 
@@ -889,7 +889,7 @@ public final class NamedFlagSetArgs extends com.pulumi.resources.ResourceArgs {
         }
 
         /**
-         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them. Each flag in them must be in this set, with that type.
+         * @param usedBy Applications&#39; manifests, as the OpenFeature CLI writes them, or folders of them. Each flag in them must be in this set, with that type.
          * 
          * @return builder
          * 
