@@ -4,7 +4,7 @@ import { withKill } from "../../provider/flag-set/live/kill-edits";
 import type { LiveObject } from "../../provider/flag-set/live/managed-fields";
 import { planUpdate } from "../../provider/flag-set/plan";
 import { objectsTouched } from "../../provider/flag-set/plan/reads";
-import { type Live, type Previous, referenceOf } from "../../provider/flag-set/plan/served";
+import { type Live, referenceOf } from "../../provider/flag-set/plan/served";
 import { described, plan, recorded } from "./plans";
 
 const changes = (before: object[], after: object[]) => plan({ flagSets: before }, { flagSets: after }).changes;

@@ -7,7 +7,7 @@ import { isSameJson, type Json } from "../../base/json";
 import { isAtLeast, parseFlagdVersion } from "../../flags/flagd-version";
 import { SELECTORS_SINCE } from "../../flags/public-flags";
 import type { Entrance, Exposed, Live, Next, ObjectId, Previous, Served } from "./served";
-import { admits, describe, inPlace, type Item, kindOf, leaksOf, type Side, sideOf } from "./shown";
+import { admits, describe, inPlace, kindOf, leaksOf, type Side, sideOf } from "./shown";
 
 export interface EntranceOrder {
   /** The objects that must be in force before any flag or pod changes. */
