@@ -155,6 +155,11 @@ function checkProject(fields: Cursor<ProjectFields>): void {
   sets.each("name").forEach(checkDnsLabel);
   checkDistinct(sets.each("name"), (earlier) => `is already ${earlier}. Give each set a name of its own.`);
   checkVersion(fields.at("flagdVersion"));
+  for (const own of [...sets.each("contextValues"), ...sets.each("flagdVersion")].filter(({ given }) => given)) {
+    own.error(
+      "Only this set's tests would follow this, and not flagd or a review. Move it to the top or into an environment.",
+    );
+  }
   const lists = [fields.at("usedBy"), ...sets.each("usedBy")];
   if (fields.at("usedByIsComplete").value && lists.every((list) => !list.unknown && list.items().length === 0)) {
     fields.at("usedByIsComplete").error("With no usedBy, this would let any flag be removed. List the applications.");

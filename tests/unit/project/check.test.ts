@@ -49,6 +49,8 @@ describe("a project file", () => {
       "flagSets: []": /:1: flagSets: .* is empty/,
       "flagSets:\n  - { name: a }\n  - { name: a }": /:3: flagSets\[1\].name: "a" is already/,
       "flagSets:\n  - { name: a, files: flags }": /:2: .*Expected a list/,
+      "flagSets:\n  - { name: a, contextValues: { b: c } }": /:2: flagSets\[0\].contextValues: .*Move it to the top/,
+      "flagSets:\n  - { name: a, flagdVersion: v0.16.1 }": /:2: flagSets\[0\].flagdVersion: .*Move it to the top/,
       [`${set}enviroments: {}`]: /:2: enviroments: .*Did you mean "environments"/,
       [`${set}environments:\n  a:\n    flagdVersion: latest`]:
         /:4: environments.a.flagdVersion: "latest" is no release/,
