@@ -4,6 +4,7 @@ import { chooseFrom, quote, quoteAll } from "../base/wording";
 import { type PlainFlag, plainDocument, winnersOf, withVariant } from "../flag-set/plain-document";
 import { inspectFlags } from "../flags";
 import { DISK } from "../flags/read/files";
+import { holdsNeeds } from "../flags/read/needs";
 import {
   EXIT_BAD_INPUT,
   EXIT_OK,
@@ -91,6 +92,10 @@ function write(out: string, text: string, sources: string[]): number {
   const source = sources.find((path) => isReadWith(file, realPath(path)));
   if (source !== undefined) {
     return refuse(`--out is or lies in ${source}, which the flags are read from. Write the document elsewhere.`);
+  }
+  // The OpenFeature CLI names its manifest flags.json too.
+  if (DISK.stat(file)?.kind === "file" && holdsNeeds(file)) {
+    return refuse(`${out} is an application's manifest, which --out would replace. Write the document elsewhere.`);
   }
   const draft = join(dirname(file), `.${basename(file)}.${process.pid}`);
   try {

@@ -25,12 +25,22 @@ export function readNeeds(path: string, rawFindings: RawFinding[]): Need[] {
   return files.flatMap(({ file }) => needsIn(file!, rawFindings));
 }
 
+/** Whether a file lists a flag that an application reads. */
+export function holdsNeeds(file: string): boolean {
+  const [document] = readSource({ file }).documents;
+  return listsNeeds(isObject(document?.value) ? document.value.flags : undefined);
+}
+
 /** A manifest with a typo must not pass for another tool's file, or its application would seem to need nothing. */
 function mayBeManifest(input: DocumentInput): boolean {
   const [document] = readSource(input).documents;
   if (!document) return mayHoldNeeds(input);
   const { flags } = isObject(document.value) ? document.value : {};
-  return isEmptyObject(flags) || (isObject(flags) && Object.values(flags).some(isNeed));
+  return isEmptyObject(flags) || listsNeeds(flags);
+}
+
+function listsNeeds(flags: Json | undefined): boolean {
+  return isObject(flags) && Object.values(flags).some(isNeed);
 }
 
 function isNeed(flag: Json): boolean {

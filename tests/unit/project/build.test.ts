@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import type { Repository } from "../../support/repository";
-import { pay, project, rollout } from "./support";
+import { needs, pay, project, rollout } from "./support";
 
 const build = (repository: Repository, ...args: string[]) => repository.run(["build", "--env", "staging", ...args]);
 const flagsOf = ({ stdout }: { stdout: string }) => JSON.parse(stdout).flags;
@@ -65,5 +65,17 @@ describe("build", () => {
       assert.match(build(repository, "--out", out).stderr, /which the flags are read from/);
     }
     assert.equal(build(repository, "--out", "flags/built.json").status, 0);
+  });
+
+  it("keeps an application's manifest, and replaces its own document beside one", () => {
+    const repository = project(
+      { "apps/web/flags.json": needs("pay"), "apps/web/built.json": "{" },
+      { usedBy: ["apps"] },
+    );
+    const { status, stderr } = build(repository, "--out", "apps/web/flags.json");
+    assert.deepEqual([status, repository.read("apps/web/flags.json")], [1, needs("pay")]);
+    assert.match(stderr, /^error: apps\/web\/flags.json is an application's manifest/);
+    const rebuild = () => build(repository, "--out", "apps/web/built.json").status;
+    assert.deepEqual([rebuild(), rebuild()], [0, 0]);
   });
 });
