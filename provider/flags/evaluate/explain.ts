@@ -8,7 +8,7 @@ import type { Run } from "./iteration";
 import { isTruthy, RuleError } from "./values";
 import { isEmptyObject, isObject, type Json, type JsonObject } from "../../base/json";
 import { formatSource } from "../../base/finding";
-import { type CheckedFlag, type CheckedSet, evaluatorName, type WrittenRule } from "../model";
+import { type CheckedFlag, type CheckedSet, child, evaluatorName, isForced, type WrittenRule } from "../model";
 import { explainedWords, ruleName } from "../rules/words";
 import { attributeWords, conditionWords } from "./condition-words";
 
@@ -23,11 +23,16 @@ export interface Question {
 
 export function explain(
   set: CheckedSet,
-  { key, definition, rules }: CheckedFlag,
+  { key, definition, rules, entry }: CheckedFlag,
   question: Question,
   answer: Answer,
 ): string[] {
   if (definition.state === "DISABLED") return ["The flag is DISABLED, so the caller's own default applies."];
+  if (isForced(entry)) {
+    const source = formatSource(set.locate(child((entry.override ?? entry.environment)!.place, "forceVariant")));
+    const origin = source ?? "in the set's overrides";
+    return [`forceVariant (${origin}) gives everyone ${showValue(answer.variant!)}, whatever the flag's rules say.`];
+  }
   const { targeting = {} } = definition;
   const tracer = new Tracer(set, dataFor(key, question.context, question.at), question.flagdVersion);
   const hasRule = !isEmptyObject(targeting);

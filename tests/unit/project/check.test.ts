@@ -167,6 +167,19 @@ describe("eval and manifest of a project", () => {
     assert.deepEqual([variant("pay", "--env", "production"), variant("pay", "--env", "staging")], ["off", "on"]);
   });
 
+  it("explain a forced answer by its forceVariant", () => {
+    const flagSets = [{ ...PROJECT.flagSets[0], overrides: { other: { forceVariant: "on" } } }];
+    const held = pay({ environments: { production: { forceVariant: "off" } }, ...rollout(100) });
+    const repository = project(
+      { ...held, "flags/shop/other.yaml": "flags: { other: { value: false } }" },
+      { flagSets },
+    );
+    const why = (key: string) =>
+      JSON.parse(repository.run(["eval", key, "--env", "production", "--explain"]).stdout).explanation.join();
+    assert.match(why("pay"), /^forceVariant \(flags\/shop\/pay.yaml:6\) gives everyone "off"/);
+    assert.match(why("other"), /^forceVariant \(in the set's overrides\) gives everyone "on"/);
+  });
+
   it("give the manifest of all sets, even while an application is out of date", () => {
     const repository = project({ "app.json": needs("gone") }, { usedBy: ["app.json"] });
     const { flags } = JSON.parse(repository.run(["manifest", "--env", "staging"]).stdout);
