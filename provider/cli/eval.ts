@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { warnOfSize } from "../flag-set/compile";
 import { inspectFlags } from "../flags";
 import { UnpredictableSplit, createEvaluator } from "../flags/evaluate";
@@ -27,8 +28,10 @@ export async function run(argv: string[]): Promise<number> {
     ...PROJECT,
   });
   const usage = "Name a FILE and a FLAG.";
-  const [paths, [key, ...surplus]] =
-    positionals.length > 1 ? [positionals.slice(0, 1), positionals.slice(1)] : [[], positionals];
+  // With --project or --env, a first word that is no file is the flag, and a second is most likely a piece of a context.
+  const hasPath =
+    positionals.length > 1 && ((values.project ?? values.env) === undefined || existsSync(positionals[0]!));
+  const [paths, [key, ...surplus]] = hasPath ? [positionals.slice(0, 1), positionals.slice(1)] : [[], positionals];
   if (key === undefined) throw new UsageError(`${usage} In a project, name a FLAG alone.`);
   if (surplus.length > 0)
     throw new UsageError(`${quote(surplus[0])} is one argument too many. Put --context's JSON in single quotes.`);
@@ -64,6 +67,7 @@ export async function run(argv: string[]): Promise<number> {
     return answer.reason === "ERROR" ? EXIT_BAD_INPUT : EXIT_OK;
   } catch (error) {
     if (!(error instanceof UnpredictableSplit)) throw error;
-    return refuse(`Flag ${quote(key)} ${error.message} Give --flagd-version v0.15.0 or later.`);
+    const setting = call ? "the project a flagdVersion of" : "--flagd-version";
+    return refuse(`Flag ${quote(key)} ${error.message} Give ${setting} v0.15.0 or later.`);
   }
 }

@@ -145,6 +145,8 @@ describe("check of a project", () => {
       [["check", "--env", "prod"], /no environment "prod". Its environments are "staging", "production"/],
       [["check", "--flagd-version=v0.16.1"], /--flagd-version goes with a PATH/],
       [["check", "flags", "--env", "staging"], /take the place of a PATH/],
+      [["eval", "flags", "pay", "--env", "staging"], /Leave out "flags"/],
+      [["eval", "pay", "--env", "staging", "--context", "{a:", "1}"], /"1}" is one argument too many/],
       [["eval", "pay"], /Name an environment with --env: "staging", "production"/],
     ];
     for (const [args, expected] of calls) {
@@ -165,6 +167,12 @@ describe("eval and manifest of a project", () => {
     const byPath = (version: string) => variant("flags/shop", "pay", "--flagd-version", version);
     assert.deepEqual([byPath("v0.16.1"), byPath("v0.19.0")], ["off", "on"]);
     assert.deepEqual([variant("pay", "--env", "production"), variant("pay", "--env", "staging")], ["off", "on"]);
+  });
+
+  it("point to the project's flagdVersion where a split cannot be predicted", () => {
+    const repository = project(pay(rollout(50)), { flagdVersion: "v0.14.0" });
+    const { stderr } = repository.run(["eval", "pay", "--env", "staging", "--context", '{"targetingKey": "u"}']);
+    assert.match(stderr, /Give the project a flagdVersion of v0.15.0 or later/);
   });
 
   it("explain a forced answer by its forceVariant", () => {
