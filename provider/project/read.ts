@@ -1,5 +1,5 @@
 /** Reads a project file. The flag files that it names are read when a set is first compiled, and only once. */
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, extname, isAbsolute, join } from "node:path";
 import { type Finding, isError } from "../base/finding";
 import { isObject, type Json, type Path } from "../base/json";
 import { closest } from "../base/suggest";
@@ -108,7 +108,9 @@ export function readProject(
 
 /** The reader's own message would send people to the working directory. */
 export function checkExists(file: string, path: Path, files: Files): RawFinding[] {
-  const message = `There is no file or folder ${quote(file)}. A relative path starts at the project file's folder.`;
+  const mayBeEmptied = path[0] === "files" && extname(file) === "";
+  const remedy = mayBeEmptied ? " git keeps no empty folder, so put a .gitkeep in one that has no flags." : "";
+  const message = `There is no file or folder ${quote(file)}. A relative path starts at the project file's folder.${remedy}`;
   return files.stat(file) ? [] : [{ code: "unreadable-file", message, path }];
 }
 

@@ -127,6 +127,14 @@ describe("diff --base fails where a preview would", () => {
     );
   });
 
+  it("for a folder that went with its last flag, until it has a .gitkeep", () => {
+    const repository = project({ "app.json": needs("pay") }, { usedBy: ["app.json"], usedByIsComplete: true }).commit();
+    repository.git("rm", "flags/search/fuzzy.yaml");
+    assert.match(diff(repository).stderr, /^error: .*"flags\/search".* put a .gitkeep in/);
+    repository.write({ "flags/search/.gitkeep": "" });
+    assert.deepEqual(kinds(repository), ["staging fuzzy removed", "production fuzzy removed"]);
+  });
+
   it("whatever another team allows", () => {
     assert.equal(diff(changed({}, { ...removed, "flags/search/a.yaml": "allowBreaking: [pay]" })).status, 1);
   });
