@@ -16,7 +16,7 @@ import { flagsOfSet } from "../flags/compare/flags-in";
 import { compileEnvironment, isWhole, versionIn } from "./compile";
 import { environmentNamed, mergeFindings } from "./environments";
 import { projectIn } from "./find";
-import { type Environment, type Project, readProject } from "./read";
+import { type Environment, IN_PROJECT, type Project, readProject } from "./read";
 import { openRevision } from "./revision";
 
 const ALL_ADDED = "Every flag is listed as added; the preview compares with what is deployed.";
@@ -130,9 +130,14 @@ function reviewIn(
   const isAsPlanned = previous.isRecorded && !options.time && !options.contexts;
   return {
     changes: isAsPlanned ? plan.changes : changesBetween(served, next, options),
-    findings: [...notes.map(note), ...errors, ...plan.findings.map(project.locate)],
+    findings: [...notes.map(note), ...errors, ...plan.findings.map(inProjectFile).map(project.locate)],
     warnings,
   };
+}
+
+/** The plan puts a finding about a set that is gone at `flagSets`, which here is the project's list. */
+function inProjectFile(finding: Finding): Finding {
+  return finding.path === "flagSets" ? { ...finding, path: IN_PROJECT + finding.path } : finding;
 }
 
 function causeIn(findings: Finding[]): string {

@@ -135,6 +135,12 @@ describe("diff --base fails where a preview would", () => {
     assert.deepEqual(kinds(repository), ["staging fuzzy removed", "production fuzzy removed"]);
   });
 
+  it("for a set that is removed, at the project's list of sets", () => {
+    const { status, stderr } = diff(changed({}, { [FILE]: { ...PROJECT, flagSets: PROJECT.flagSets.slice(0, 1) } }));
+    assert.equal(status, 1);
+    assert.match(stderr, /^error: pulumi-flagd.yaml:1: flagSets: in production: Removing the set "search"/);
+  });
+
   it("whatever another team allows", () => {
     assert.equal(diff(changed({}, { ...removed, "flags/search/a.yaml": "allowBreaking: [pay]" })).status, 1);
   });
