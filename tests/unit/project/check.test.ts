@@ -133,6 +133,12 @@ describe("check of a project", () => {
     assert.deepEqual(codes(repository.write({ "apps/web": null }).json("check")), ["error invalid-app-manifest"]);
   });
 
+  it("sends a flag's own forceVariant to its environments", () => {
+    const findings: Finding[] = project(pay({ forceVariant: "off" })).json("check");
+    assert.deepEqual(codes(findings), ["warning misplaced-override"]);
+    assert.match(findings[0]!.message, /in the flag's "environments"/);
+  });
+
   it("warns of a flag that names another set's flagSetId", () => {
     const findings: Finding[] = project(pay({ metadata: { flagSetId: "search" } })).json("check");
     assert.deepEqual(places(findings), [["flag-set-id-conflict", "flags/shop/pay.yaml:5", undefined]]);
