@@ -1,5 +1,6 @@
 /** Every use of something that Pulumi's SDK does not document. tests/unit/sdk-workarounds.test.ts pins each. */
 import { AsyncResource } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
@@ -117,21 +118,25 @@ const STUCK_MS = 2000;
 export function stopUpdate(): void {
   if (!isInlineProgram()) return;
   const monitor = pulumi.runtime.getMonitor()!;
-  const timer = setTimeout(() => endStuckProgram(monitor), STUCK_MS).unref();
+  let hasEnded = false;
   const signalAndWaitForShutdown = (_: unknown, done: () => void): void => {
-    clearTimeout(timer);
+    hasEnded = true;
     done();
   };
   Object.assign(monitor, { signalAndWaitForShutdown });
-  void pulumi.log.error("The update stops here, and deletes nothing.");
+  void pulumi.log
+    .error("The update stops here, and deletes nothing.")
+    .then(() => sleep(STUCK_MS, undefined, { ref: false }))
+    .then(() => (hasEnded ? undefined : endStuckProgram(monitor)));
 }
 
 /**
  * A resource that depends on a failed component never gets its URN, and an inline program may wait for that for ever.
  * The engine gives up on a program that registers a URN twice, here that of its own stack, and changes nothing for it.
  */
-function endStuckProgram(monitor: NonNullable<ReturnType<typeof pulumi.runtime.getMonitor>>): void {
-  void pulumi.log.info("To end the program, its stack is registered twice. The duplicate URN needs no action.");
+async function endStuckProgram(monitor: NonNullable<ReturnType<typeof pulumi.runtime.getMonitor>>): Promise<void> {
+  // Messages reach the engine in order, so the fault's own has arrived after this one.
+  await pulumi.log.info("To end the program, its stack is registered twice. The duplicate URN needs no action.");
   const request = new RegisterResourceRequest().setType(pulumi.runtime.rootPulumiStackTypeName);
   monitor.registerResource(request.setName(`${pulumi.getProject()}-${pulumi.getStack()}`), () => undefined);
 }

@@ -3,7 +3,17 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { FlagdDeployment } from "../../provider";
-import { createNamespace, describeCluster, direct, gateway, image, nodeAddress, served, sideBySide } from "./harness";
+import {
+  createNamespace,
+  describeCluster,
+  direct,
+  gateway,
+  image,
+  nodeAddress,
+  served,
+  sideBySide,
+  ways,
+} from "./harness";
 import { color, featureFlag, featureFlagSource, name } from "./operator-objects";
 
 const sources = [{ source: "app-flags", provider: "kubernetes" }];
@@ -38,7 +48,12 @@ describeCluster("featureFlagSource", ["flagd", "operator CRDs"], () => {
       const [pod] = await namespace.settledPods(name);
       assert.ok(pod.spec.containers[0].args.includes("--port=8888"));
       assert.ok(!pod.spec.containers[0].args.includes("--debug"));
-      await served(`http://${namespace.host()}`, "color", "red");
+      await served(
+        `http://${namespace.host()}`,
+        "color",
+        "red",
+        ways.filter((way) => way !== "sync as gRPC"),
+      );
 
       await stack.destroy();
       assert.ok(await namespace.get("featureflagsources", "end-to-end"));

@@ -1,5 +1,6 @@
 import type { Output } from "@pulumi/pulumi";
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FlagSet } from "../../provider";
 import { type Args, Subject } from "./fixtures";
@@ -12,7 +13,11 @@ const set = (name: string, flags: object) => ({ name, flagSetId: name, flags }) 
 const ways = ["OFREP", "evaluation.v2 as gRPC"] as const;
 
 /** The Deployment's new pods never start, so the update fails after it has written the flags. */
-const failing: Args = { nodeSelector: { no: "node" }, deploymentAnnotations: { "pulumi.com/timeoutSeconds": "3" } };
+const failing = (): Args => ({
+  // A new one each time: the provider may take the ReplicaSet of an earlier failure for ready.
+  nodeSelector: { node: randomUUID() },
+  deploymentAnnotations: { "pulumi.com/timeoutSeconds": "3" },
+});
 
 /** Asks the host for all flags, by both APIs, until `work` is done. Returns the answers. */
 async function polling(url: string, work: () => Promise<void>): Promise<string[]> {
@@ -50,7 +55,7 @@ describeCluster("a public host", ["flagd", "gateway API"], () => {
         const answers = await polling(flagd.url, async () => {
           // A private flag, a private set and the scope come in one update, which fails and is tried again.
           await assert.rejects(
-            flagd.stack.up(program({ publicFlags: true }, [published, backend], failing)),
+            flagd.stack.up(program({ publicFlags: true }, [published, backend], failing())),
             /timed out/,
           );
           await flagd.stack.up(program({ publicFlags: true }, [published, backend]));
@@ -66,7 +71,7 @@ describeCluster("a public host", ["flagd", "gateway API"], () => {
 
           // The private flags go and the host widens: first with a failure, then with no new pods.
           const emptied = [web, set("backend", {})];
-          await assert.rejects(flagd.stack.up(program(all, emptied, failing)), /timed out/);
+          await assert.rejects(flagd.stack.up(program(all, emptied, failing())), /timed out/);
           await flagd.stack.up(program(all, emptied));
           await served(flagd.url, "color", "red", ways);
 

@@ -129,7 +129,7 @@ describeCluster("sources", ["flagd"], () => {
             flagSetId: name,
             flags: { [name]: { value } },
           })),
-          ...upstream.ingress({ tls: [{ hosts: [host], secretName }] }),
+          ...upstream.ingress({ tls: [{ hosts: [host], secretName }], allFlagSets: true }),
         });
       const { outputs } = await publish("first");
       await served(`https://${host}`, "secure", "first", ["sync as gRPC"]);

@@ -52,6 +52,7 @@ describe("the order of an exposure and the flags", () => {
       [[web], route(all)],
       "last, after [reload/shop/app-web]",
     ],
+    ["a set is renamed as its route goes", [[web], route(all)], [[{ ...web, name: "site" }], {}], "last"],
     ["an Ingress becomes a route", [[web], ingress(all)], [[grown], route(all)], "last"],
     ["an edit goes with a removal", [[web], route(all)], [[set("web", { banner: { value: false } })], {}], "last"],
     ["a set goes as the route widens", [[web, backend], route(scoped)], [[web], route(all)], "last, after []"],

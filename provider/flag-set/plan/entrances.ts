@@ -28,13 +28,13 @@ interface Change {
 }
 
 /** `recorded` differs from `before` after a failed update, and the pods may still serve either. */
-export function orderEntrances(recorded: Served, before: Served, after: Next): EntranceOrder {
+export function orderEntrances(recorded: Served, before: Served, after: Next, live: Live): EntranceOrder {
   if (!before.exposed || !after.exposed || isSameExposed(before.exposed, after.exposed))
     return { first: [], findings: [] };
   const all = [...before.exposed.entrances, ...after.exposed.entrances];
   const selectors = all.map(({ selector }) => selector);
-  const [was, is] = [sideOf(before, selectors), sideOf(after, selectors)];
-  const items = [...was.items, ...sideOf({ ...recorded, exposed: before.exposed }, []).items];
+  const [was, is] = [sideOf(before, selectors, live), sideOf(after, selectors, live)];
+  const items = [...was.items, ...sideOf({ ...recorded, exposed: before.exposed }, [], live).items];
 
   const judged = [...new Set(all.map(({ object }) => object))].map((object) => {
     const [old, updated] = [was, is].map(({ entrances }) => entrances.find((entrance) => entrance.object === object));

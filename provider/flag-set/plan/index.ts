@@ -58,7 +58,7 @@ export function planUpdate(previous: Previous, next: Next, live: Live): Plan {
   const changes = previous.isRecorded ? changesBetween(before, after) : [];
   findings.push(...judgeHandovers(before, after), ...changes.flatMap(({ refusals }) => refusals));
   const exposed = exposedBefore(previous, next, live);
-  const { findings: leaks, ...order } = orderEntrances(previous, { ...before, exposed }, after);
+  const { findings: leaks, ...order } = orderEntrances(previous, { ...before, exposed }, after, live);
   // With no record, every flag looks new, and no first step could satisfy a refusal.
   if (previous.isRecorded) findings.push(...leaks);
   // Only a whole comparison shows that an entry excuses nothing.

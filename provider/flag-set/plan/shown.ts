@@ -2,8 +2,8 @@
 import { canonicalJson } from "../../base/json";
 import { quoteAll } from "../../base/wording";
 import { withCopies } from "../../flags/public-flags";
-import { deliveredFlags } from "../delivered";
-import { type Entrance, isInPlace, type Served, type ServedSet, setIn } from "./served";
+import { deliveredFlags, documentIn } from "../delivered";
+import { type Entrance, isInPlace, type Live, type Served, type ServedSet, setIn } from "./served";
 
 /** A flag, or all that an outside source has for one selector. */
 export interface Item {
@@ -12,6 +12,7 @@ export interface Item {
   identity: string;
   content: string;
   key?: string;
+  /** Absent in one of `sources`, whose keys may be a secret. */
   set?: ServedSet;
 }
 
@@ -21,24 +22,15 @@ export interface Side {
   items: Item[];
 }
 
-/** By `content`, an edited flag counts as another. */
+/** By `content`, an edited flag counts as another. One that only moves between sets never does. */
 type Likeness = "identity" | "content";
 
-export function sideOf({ sets, exposed }: Served, selectors: (string | undefined)[]): Side {
-  const flags = sets.flatMap((set) => {
-    const secret = new Set(set.secretFlags === "all" ? [] : set.secretFlags);
-    return withCopies(deliveredFlags(set.document)).map(({ key, flagSetId, definition }): Item => {
-      const { metadata, ...answers } = definition;
-      const isSecret = set.secretFlags === "all" || secret.has(key);
-      return {
-        selector: flagSetId && `flagSetId=${flagSetId}`,
-        identity: JSON.stringify([set.name, key, isSecret]),
-        content: canonicalJson([key, answers]),
-        key,
-        set,
-      };
-    });
+export function sideOf({ sets, sources = [], exposed }: Served, selectors: (string | undefined)[], live: Live): Side {
+  const ofSources = sources.flatMap((id) => {
+    const object = live.objects.get(id);
+    return object ? itemsOf({ name: id, document: documentIn(object), secretFlags: [] }) : [];
   });
+  const flags = [...ofSources, ...sets.flatMap((set) => itemsOf(set).map((item) => ({ ...item, set })))];
   const unseen = exposed!.sources.flatMap((source) =>
     [...new Set(selectors)].map((selector) => {
       const identity = JSON.stringify([source, selector]);
@@ -48,13 +40,23 @@ export function sideOf({ sets, exposed }: Served, selectors: (string | undefined
   return { entrances: exposed!.entrances, items: [...flags, ...unseen] };
 }
 
+function itemsOf({ name, document, secretFlags }: Pick<ServedSet, "name" | "document" | "secretFlags">): Item[] {
+  const secret = new Set(secretFlags === "all" ? [] : secretFlags);
+  return withCopies(deliveredFlags(document)).map(({ key, flagSetId, definition: { metadata, ...answers } }) => ({
+    selector: flagSetId && `flagSetId=${flagSetId}`,
+    identity: JSON.stringify([name, key, secretFlags === "all" || secret.has(key)]),
+    content: canonicalJson([key, answers]),
+    key,
+  }));
+}
+
 /** What an entrance of one side would show of the other side's flags, and its callers get on neither side. */
 export function leaksOf(entrance: Entrance | undefined, own: Side, other: Side, by: Likeness): Item[] {
   if (!entrance) return [];
   const alike = other.entrances.filter((each) => admits(each, entrance));
   const allowed = [...shownBy(entrance, own), ...alike.flatMap((each) => shownBy(each, other))];
-  const known = new Set(allowed.map((item) => item[by]));
-  return shownBy(entrance, other).filter((item) => !known.has(item[by]));
+  const known = new Set(allowed.flatMap((item) => [item.content, item[by]]));
+  return shownBy(entrance, other).filter((item) => !known.has(item.content) && !known.has(item[by]));
 }
 
 function shownBy({ hosts, selector }: Entrance, { items }: Side): Item[] {
