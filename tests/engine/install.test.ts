@@ -62,7 +62,7 @@ describe("the package, installed", () => {
         .filter((entry) => entry.isFile())
         .map((entry) => join(entry.parentPath, entry.name).split("/pulumi-flagd/").at(-1)!);
       const needed =
-        /^((node_modules|docs|examples)\/|dist\/.*\.(js|d\.ts|json)$|(package\.json|PulumiPlugin\.yaml|LICENSE|README\.md)$)/;
+        /^((node_modules|docs|examples)\/|dist\/.*\.(js|d\.ts|json)$|((package|flags\.schema|project\.schema)\.json|PulumiPlugin\.yaml|LICENSE|(README|CHANGELOG)\.md)$)/;
       assert.deepEqual(
         files.filter((file) => !needed.test(file)),
         [],
