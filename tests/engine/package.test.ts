@@ -75,7 +75,7 @@ describe("npm run package", function () {
       join(folder, "more.yaml"),
       "flags: { yaml: { state: ENABLED, variants: { a: 1 }, defaultVariant: a } }",
     );
-    const changed = program.replace('"value": False', '"value": True');
+    const changed = program.replace('{"value": False}', '{"value": True}');
     writeFileSync(join(folder, "__main__.py"), `${changed}\nflagd.FlagSet("more", file="more.yaml")\n`);
     assert.match((await stack.up()).text, /dark-mode +all users go off -> on/);
     assert.match(stack.manifest("ConfigMap", "more").data["flags.json"], /"yaml"/);

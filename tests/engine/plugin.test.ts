@@ -42,7 +42,12 @@ describe("the plugin", () => {
             { name: "safe", flags: { other: { value: 1 } }, delivery: "rollout" },
           ],
           sources: [{ configMap: { name: shared.name, key: shared.key } }],
-          ingress: { enabled: true, hosts: [pulumi.output("flags.example.com")], endpoints: ["ofrep"] },
+          ingress: {
+            enabled: true,
+            hosts: [pulumi.output("flags.example.com")],
+            endpoints: ["ofrep"],
+            allFlagSets: true,
+          },
           autoscaling: { enabled: true, maxReplicas: 4 },
         },
         { dependsOn: crd },
