@@ -79,7 +79,7 @@ describe("examples/tenants", () => {
     assert.match(flagsOf("acme"), /"defaultVariant":"on"/);
     assert.equal(results.globex.ok, false);
     const [{ severity, file, line, message }, ...others] = results.globex.findings;
-    assert.deepEqual([severity, file, line, others], ["error", join(scratch, "flags/globex.yaml"), 5, []]);
+    assert.deepEqual([severity, file, line, others], ["error", join(scratch, "flags/globex.yaml"), 6, []]);
     assert.match(message, /green/);
     assert.deepEqual({ files: renderedFiles(), globex: flagsOf("globex") }, before);
   });

@@ -11,9 +11,9 @@ const colorFlag = (key: string, defaultVariant: string) => ({
 // Over 20 flags, a FlagSet records its text as an input of its own.
 const manyFlags = Object.fromEntries(Array.from({ length: 25 }, (_, index) => [`flag-${index}`, { value: index }]));
 
-/** Every kind of child, each delivery, standalone sets and the CRD. */
+/** Every kind of child, each delivery, standalone sets and the CRD. `scope` is the upgrade step for a set with an id. */
 const everything =
-  (color: string): Portable =>
+  (color: string, scope: object = { allFlagSets: true }): Portable =>
   (make) => {
     const crd = make("FeatureFlagCrd", "crd", { labels: { team: "platform" } });
     const shared = make("FlagSet", "shared", { flags: { ...manyFlags, ...colorFlag("shared", color) } });
@@ -38,8 +38,8 @@ const everything =
         { featureFlag: { name: switches.name, namespace: switches.namespace } },
         { http: { url: "https://flags.example.com/flags.json", authHeader: pulumi.secret("Bearer token") } },
       ],
-      ingress: { ...exposed, controller: "traefik" },
-      gatewayApiRoutes: { ...exposed, parentRefs, grpcRoute: { hosts: ["grpc.example.com"], parentRefs } },
+      ingress: { ...exposed, ...scope, controller: "traefik" },
+      gatewayApiRoutes: { ...exposed, ...scope, parentRefs, grpcRoute: { hosts: ["grpc.example.com"], parentRefs } },
       dualExposure: true,
       autoscaling: { enabled: true, minReplicas: 2, maxReplicas: 4 },
       podDisruptionBudget: { enabled: true },
@@ -70,7 +70,7 @@ for (const commit of releases) {
       it(`opens whole in today's ${route}, and takes a flag change`, async () => {
         const upgrade = await Upgrade.create(commit, route, createStack);
         const { stack } = upgrade;
-        const released = await upgrade.released(everything("red"));
+        const released = await upgrade.released(everything("red", {}));
         const manifests = stack.manifests();
         assert.deepEqual([...new Set(manifests.map(({ kind }) => kind))].sort(), everyKind);
 
